@@ -1,0 +1,27 @@
+"""Errors that are the user's to mend. The command prints them as one line."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+MEMORY_LIMIT = 4e9
+
+
+class UserError(ValueError):
+    """Bad input, with a message that names the cause."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> UserError:
+    """The error for a name that is not among ``known``, with the nearest one suggested."""
+    names = {option.lower(): option for option in known}
+    near = get_close_matches(str(name).lower(), names, n=1)
+    hint = f"Did you mean {names[near[0]]!r}?" if near else f"Known: {', '.join(names.values())}."
+    return UserError(f"Unknown {kind} {name!r}. {hint}")
+
+
+def require_memory(n_bytes: float, what: str, instead: str) -> None:
+    """Refuse work that would not fit in ``MEMORY_LIMIT`` bytes, before it starts."""
+    if n_bytes > MEMORY_LIMIT:
+        raise UserError(
+            f"{what} would need {n_bytes / 1e9:.1f} GB, and the limit is "
+            f"{MEMORY_LIMIT / 1e9:.0f} GB. Use {instead} instead."
+        )

@@ -1,0 +1,1 @@
+"""Multi-label classifiers, all scikit-learn estimators."""

@@ -1,0 +1,143 @@
+"""What every classifier shares: input checks, scaling, inner folds and fitting many at once."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.model_selection import KFold
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from mlstudy.errors import UserError
+from mlstudy.metrics import as_labels
+from mlstudy.models.scaling import Matrix, Scaler
+
+INNER_FOLDS = 3
+
+
+class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
+    """A scikit-learn classifier from rows × features to rows × labels.
+
+    A subclass writes ``_fit`` and ``_scores``, and ``_labels`` if its rule is not "score above 0".
+    They receive X checked and scaled (float64, dense or CSR) and Y as booleans.
+    """
+
+    scale: str | None = None
+
+    def fit(self, X: Any, Y: Any) -> Self:
+        """Learn from features X and a 0/1 matrix Y, both with one row per example."""
+        X, Y = self._check(X, Y)
+        self.scaler_ = Scaler(self.scale).fit(X)
+        self._fit(self.scaler_.transform(X), Y)
+        return self
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Real scores, rows × labels. Higher means more relevant."""
+        return self._scores(self._inputs(X))
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The predicted labels as a 0/1 array, rows × labels."""
+        return self._labels(self.decision_function(X)).astype(int)
+
+    def _fit(self, X: Matrix, Y: np.ndarray) -> None:
+        raise NotImplementedError
+
+    def _scores(self, X: Matrix) -> np.ndarray:
+        raise NotImplementedError
+
+    def _labels(self, scores: np.ndarray) -> np.ndarray:
+        return scores > 0
+
+    def _check(self, X: Any, Y: Any) -> tuple[Matrix, np.ndarray]:
+        X, Y = check_training_data(self, X, Y)
+        self.classes_ = np.arange(Y.shape[1])
+        return X, Y
+
+    def _inputs(self, X: Any) -> Matrix:
+        check_is_fitted(self, "scaler_")
+        return self.scaler_.transform(check_features(self, X))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.classifier_tags.multi_label = True
+        tags.target_tags.multi_output, tags.target_tags.single_output = True, False
+        return tags
+
+
+def check_features(estimator: Any, X: Any, reset: bool = False) -> Matrix:
+    """X as finite float64, dense or CSR, with the columns that the estimator was fitted on."""
+    X = validate_data(estimator, X, reset=reset, accept_sparse="csr", dtype=np.float64)
+    return sparse.csr_array(X) if sparse.issparse(X) else X
+
+
+def check_training_data(estimator: Any, X: Any, Y: Any) -> tuple[Matrix, np.ndarray]:
+    """Check the arguments of ``fit``, and note the features on the estimator."""
+    if Y is None:
+        name = type(estimator).__name__
+        raise UserError(f"{name} requires y to be passed, but the target y is None.")
+    X, Y = check_features(estimator, X, reset=True), as_labels(Y)
+    if X.shape[0] != len(Y):
+        raise UserError(f"X has {X.shape[0]} rows, but Y has {len(Y)}.")
+    return X, Y
+
+
+def draw_seed(random_state: Any) -> int:
+    """One whole number from a ``random_state``: None, a number or a ``RandomState``."""
+    return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+def inner_folds(n_rows: int, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The (training, held-out) row numbers on which every setting is chosen."""
+    if n_rows < 2:
+        raise UserError("Settings are chosen on held-out rows, and 1 sample leaves none.")
+    folds = KFold(min(INNER_FOLDS, n_rows), shuffle=True, random_state=seed)
+    return list(folds.split(np.arange(n_rows)))
+
+
+def outputs(model: Any, X: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The predicted labels and the scores of one of our classifiers, computed once."""
+    scores = model.decision_function(X)
+    return model._labels(scores), scores
+
+
+def fit_together(models: Sequence[Any], Xs: Sequence[Any], Ys: Sequence[Any]) -> None:
+    """Fit models of one class, each on its own data. Networks train side by side in stacks."""
+    if models and hasattr(models[0], "_fit_together"):
+        models[0]._fit_together(models, Xs, Ys)
+    else:
+        for model, X, Y in zip(models, Xs, Ys, strict=True):
+            model.fit(X, Y)
+
+
+def seeded(estimator: Any, seed: int) -> Any:
+    """An unfitted copy with every ``random_state`` in it set to ``seed``."""
+    names = [name for name in estimator.get_params() if name.split("__")[-1] == "random_state"]
+    return clone(estimator).set_params(**dict.fromkeys(names, seed))
+
+
+def fit_runs(estimator: Any, X: Any, Y: Any, seeds: Iterable[int]) -> list[Any]:
+    """Fit one copy of an estimator per seed, together where that is faster.
+
+    Each copy equals, up to rounding, the estimator fitted alone with that ``random_state``.
+
+    Parameters
+    ----------
+    estimator : scikit-learn estimator
+    X : array, DataFrame or sparse matrix of shape (rows, features)
+    Y : 0/1 array of shape (rows, labels)
+    seeds : iterable of int
+
+    Examples
+    --------
+    >>> from mlstudy import CARTM, load_dataset
+    >>> data = load_dataset("yeast")
+    >>> models = fit_runs(CARTM(epochs=2), data.X, data.Y, seeds=range(3))
+    >>> [model.random_state for model in models]
+    [0, 1, 2]
+    """
+    models = [seeded(estimator, seed) for seed in seeds]
+    fit_together(models, [X] * len(models), [Y] * len(models))
+    return models

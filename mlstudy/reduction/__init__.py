@@ -1,0 +1,1 @@
+"""Feature selectors and projections, all scikit-learn transformers."""

@@ -1,0 +1,1 @@
+"""Ranks, statistical tests, tables and figures."""
