@@ -1,0 +1,7 @@
+"""The benchmark data sets, and readers for your own files."""
+
+from mlstudy.datasets.benchmarks import BENCHMARKS, LARGE, load_dataset
+from mlstudy.datasets.dataset import Dataset
+from mlstudy.datasets.download import identity, on_disk
+
+__all__ = ["BENCHMARKS", "LARGE", "Dataset", "identity", "load_dataset", "on_disk"]

@@ -1,0 +1,85 @@
+"""The benchmarks' files: pinned addresses, checksums and the cache."""
+
+import csv
+import hashlib
+import os
+from functools import cache
+from pathlib import Path
+
+from mlstudy.errors import UserError, unknown
+
+SHIPPED = "yeast"
+
+
+@cache
+def _sources() -> dict[str, list[dict[str, str]]]:
+    sets: dict[str, list[dict[str, str]]] = {}
+    for row in csv.DictReader(Path(__file__).with_name("sources.csv").read_text().splitlines()):
+        sets.setdefault(row["file"].split("/")[0], []).append(row)
+    return sets
+
+
+def sources(name: str) -> list[dict[str, str]]:
+    """The ``file``, ``sha256`` and ``url`` of each of a data set's files."""
+    if str(name).lower() not in _sources():
+        raise unknown("data set", name, _sources())
+    return _sources()[name.lower()]
+
+
+def identity(name: str) -> str:
+    """A short hash of a data set's pinned checksums. It needs no data.
+
+    Examples
+    --------
+    >>> len(identity("emotions"))
+    12
+    """
+    checksums = sorted(source["sha256"] for source in sources(name))
+    return hashlib.sha256("".join(checksums).encode()).hexdigest()[:12]
+
+
+def on_disk(name: str) -> bool:
+    """Whether all of a data set's files are here, so that it loads with no download.
+
+    Examples
+    --------
+    >>> on_disk("yeast")
+    True
+    """
+    found = all(_own(each["file"]) or _cached(each["file"]).is_file() for each in sources(name))
+    return found or name.lower() == SHIPPED
+
+
+def fetch(name: str) -> list[Path]:
+    """A data set's files, checked against their checksums and downloaded if need be."""
+    return [_fetch(**source) for source in sources(name)]
+
+
+def _own(file: str) -> Path | None:
+    folder = os.environ.get("MLSTUDY_DATA")
+    return path if folder and (path := Path(folder, file).expanduser()).is_file() else None
+
+
+def _cached(file: str) -> Path:
+    import pooch
+
+    return pooch.os_cache("mlstudy") / file
+
+
+def _fetch(file: str, sha256: str, url: str) -> Path:
+    if path := _own(file):
+        if hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
+            raise UserError(f"{path} does not match its checksum. Replace it with {url}")
+        return path
+    import pooch
+
+    path = _cached(file)
+    try:  # pooch checks a temporary file first, and only then moves it into place
+        pooch.retrieve(url, f"sha256:{sha256}", path.name, path.parent)
+    except (OSError, ValueError) as error:
+        cause = "it came damaged" if type(error) is ValueError else type(error).__name__
+        raise UserError(
+            f"{file} is missing and its download failed ({cause}). Save {url} as {path}, "
+            f"or as {file} in the folder that MLSTUDY_DATA names."
+        ) from error
+    return path
