@@ -1,0 +1,161 @@
+"""What a chapter shows: prose, figures, tables and downloads.
+
+The outputs carry their own styles, so they look alike in the book, in JupyterLab and in an
+exported page. Captions, alt texts and cells are plain text; only ``say`` reads Markdown.
+"""
+
+import re
+from base64 import b64encode
+from copy import copy
+from html import escape
+from inspect import cleandoc
+from io import BytesIO
+from typing import Any
+
+# Colours are the book theme's, or else JupyterLab's.
+_TABLE_STYLE = """<style>
+.mlstudy-table {overflow-x: auto; --ground: var(--pst-color-background,
+  var(--jp-layout-color0, #fff))}
+.mlstudy .mlstudy-table table.dataframe {display: table; width: auto; margin: 0; border: 0;
+  table-layout: auto; border-collapse: separate; border-spacing: 0; overflow: visible;
+  font-size: .85rem; font-variant-numeric: tabular-nums; color: inherit}
+.mlstudy .mlstudy-table table.dataframe tr {background: none !important}
+.mlstudy .mlstudy-table table.dataframe :is(th, td) {padding: .3em .7em; text-align: right;
+  border: 0; border-bottom: 1px solid #8884; max-width: none; white-space: nowrap}
+.mlstudy .mlstudy-table table.dataframe thead th {white-space: normal; vertical-align: bottom}
+.mlstudy .mlstudy-table table.dataframe :is(.row_heading, .index_name) {text-align: left}
+.mlstudy .mlstudy-table table.dataframe td.text {text-align: left; white-space: normal;
+  min-width: 14em}
+.mlstudy .mlstudy-table table.dataframe :is(.row_heading, .index_name).level0,
+.mlstudy .mlstudy-table table.dataframe :is(.blank, .col0):first-child {position: sticky;
+  left: 0; background: var(--ground)}
+.mlstudy-table .best {font-weight: 700}
+.mlstudy-table .significant {background: #56b4e955}
+</style>"""
+
+# Styler's own template leaves escaping to each formatter. This one escapes every cell.
+_TABLE = """<table id="T_{{uuid}}" class="dataframe">
+{% for part, rows in [("thead", head), ("tbody", body)] %}<{{part}}>
+{% for row in rows %}<tr>{% for cell in row if cell.is_visible %}<{{cell.type}}
+ {% if cell.id %}id="T_{{uuid}}_{{cell.id}}"{% endif %} {{cell.attributes}}
+ class="{{cell.class}}{{' text' if cell.display_value|string|length > 24 else ''}}"
+>{{cell.display_value|replace("&nbsp;", "")|e}}</{{cell.type}}>{% endfor %}</tr>
+{% endfor %}</{{part}}>{% endfor %}</table>"""
+
+
+def say(markdown: str) -> None:
+    """Show computed prose. Pass any text that a user wrote through ``plain`` first."""
+    _show("text/markdown", cleandoc(markdown))
+
+
+def plain(text: object) -> str:
+    """Text that Markdown, MyST and MathJax all show as it is written, on one line.
+
+    Examples
+    --------
+    >>> plain("*rock*")
+    '&#42;rock&#42;'
+    """
+    line = " ".join(str(text).split())
+    coded = re.sub(r"[!-/:-@\[-`{-~]", lambda mark: f"&#{ord(mark[0])};", line)
+    # MathJax reads the finished page, but pairs no delimiters across elements.
+    return re.sub("&#(36|92);", r"<span>\g<0></span>", coded)
+
+
+def measure_title(name: str) -> str:
+    """A measure's name for display.
+
+    Examples
+    --------
+    >>> measure_title("micro_f1"), measure_title("one_error")
+    ('Micro F1', 'One-error')
+    """
+    return name.replace("one_", "one-").replace("_", " ").capitalize().replace("f1", "F1")
+
+
+def figure(fig: Any, caption: str, alt: str) -> None:
+    """Show a matplotlib figure and close it. ``alt`` describes it to one who cannot see it."""
+    from matplotlib import pyplot, ticker
+
+    for axis in (axis for axes in fig.axes for axis in (axes.xaxis, axes.yaxis)):
+        # These ticks are written as formulas, which the style does not parse.
+        if isinstance(axis.get_major_formatter(), ticker.LogFormatterMathtext):
+            axis.set_major_formatter("{x:g}")
+        if isinstance(axis.get_minor_formatter(), ticker.LogFormatterMathtext):
+            axis.set_minor_formatter(ticker.LogFormatter())
+    image = BytesIO()
+    fig.savefig(image, format="png", dpi=170, facecolor="white", bbox_inches="tight")
+    pyplot.close(fig)
+    _show_block(
+        f'<img src="data:image/png;base64,{b64encode(image.getvalue()).decode()}" '
+        f'alt="{escape(alt)}" width="{fig.get_figwidth() * 100:.0f}" '
+        f'style="max-width: 100%; height: auto; border-radius: 4px">{_caption(caption)}'
+    )
+
+
+def table(frame: Any, caption: str, *, best: Any = False, significant: Any = False) -> None:
+    """Show a table that scrolls sideways when it is wide.
+
+    Parameters
+    ----------
+    frame : DataFrame or Styler
+        A DataFrame is shown to three decimals. Every cell is escaped here, so a Styler's formats
+        should return plain text.
+    caption : str
+    best, significant : boolean DataFrame or array
+        The cells to set in bold and to shade. A Styler may instead carry CSS classes of these
+        names, from ``set_td_classes``.
+    """
+    import numpy as np
+    import pandas as pd
+    from jinja2 import Template
+
+    is_frame = isinstance(frame, pd.DataFrame)
+    styler = frame.style.format(precision=3, na_rep="–") if is_frame else copy(frame)
+    axes = {"index": styler.index, "columns": styler.columns}
+    bold, shaded = (pd.DataFrame(mask, **axes).eq(True) for mask in (best, significant))
+    classes = np.where(bold, "best ", "") + np.where(shaded, "significant", "")
+    if (classes != "").any():
+        styler.set_td_classes(pd.DataFrame(classes, **axes))
+    styler.template_html_table = Template(_TABLE)
+    _show_block(
+        f"{_TABLE_STYLE}{_caption(caption)}"
+        f'<div class="mlstudy-table" tabindex="0">{styler.to_html()}</div>'
+    )
+
+
+def download(frame: Any, filename: str) -> None:
+    """Show a link that saves a DataFrame as CSV, with its index unless that only counts rows.
+
+    Text that a spreadsheet would run as a formula gets an apostrophe in front.
+    """
+    import pandas as pd
+
+    def inert(cell: Any) -> Any:
+        is_formula = isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell)
+        return f"'{cell}" if is_formula else cell
+
+    counts_rows = frame.index.names == [None] and pd.api.types.is_integer_dtype(frame.index)
+    cells = frame.reset_index(drop=counts_rows, allow_duplicates=True).astype(object)
+    text = cells.map(inert).rename(columns=inert).to_csv(index=False)
+    _show_block(
+        f'<a href="data:text/csv;base64,{b64encode(text.encode("utf-8-sig")).decode()}" '
+        f'download="{escape(filename)}">Download {escape(filename)}</a>'
+    )
+
+
+def _caption(text: str) -> str:
+    style = "margin: .4em 0; font-size: .9rem; text-align: left; opacity: .85"
+    return f'<figcaption style="{style}">{escape(text)}</figcaption>'
+
+
+def _show_block(html: str) -> None:
+    classes = "mlstudy tex2jax_ignore mathjax_ignore"
+    style = "display: block; margin: .6em 0; max-width: 100%"
+    _show("text/html", f'<figure class="{classes}" style="{style}">{html}</figure>')
+
+
+def _show(kind: str, content: str) -> None:
+    from IPython.display import display
+
+    display({kind: content}, raw=True)
