@@ -1,0 +1,38 @@
+title: Multi-label classification, reproduced
+author: the mlstudy contributors
+copyright: "2027"
+only_build_toc_files: true
+exclude_patterns: [".*", mlstudy, notebooks, benchmarks, data, runs, tests]
+
+# `mlstudy book` executes the notebooks under papermill before Jupyter Book sees them.
+execute:
+  execute_notebooks: "off"
+
+parse:
+  myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
+
+latex:
+  use_jupyterbook_latex: false
+
+bibtex_bibfiles: [book/references.bib]
+
+sphinx:
+  recursive_update: true
+  extra_extensions:
+    - sphinx-mathjax-offline
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+  config:
+    language: en
+    bibtex_default_style: plain
+    bibtex_reference_style: author_year
+    html_static_path: [book/_static]
+    html_css_files: [book.css]
+    html_favicon: book/_static/favicon.svg
+    html_theme_options:
+      navbar_persistent: []  # or the theme shows two search boxes
+    myst_heading_anchors: 3
+    nb_code_prompt_show: Show code
+    nb_code_prompt_hide: Hide code
+    nb_merge_streams: true
+    nb_render_markdown_format: myst

@@ -1,0 +1,98 @@
+"""Execute one notebook under papermill, with this Python as its kernel."""
+
+import re
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TextIO
+
+import nbformat
+import papermill
+from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.manager import AsyncKernelManager
+
+from mlstudy.book.parameters import defaults, tagged
+from mlstudy.errors import UserError
+
+
+def read(path: Path) -> Any:
+    """The notebook in a file."""
+    try:
+        return nbformat.read(path, as_version=4)
+    except (ValueError, nbformat.ValidationError) as error:
+        raise UserError(f"{path} is not a notebook: {str(error).splitlines()[0]}") from error
+
+
+def execute(
+    path: Path,
+    parameters: Mapping[str, Any],
+    *,
+    name: str | None = None,
+    folder: Path | None = None,
+    environment: Mapping[str, str] | None = None,
+    stderr: TextIO | None = None,
+    strict: bool = False,
+) -> Any:
+    """Execute a notebook and return it, without its stderr. Needs no study and writes no file.
+
+    Parameters
+    ----------
+    path : Path
+    parameters : mapping
+        New values for names in the cell tagged ``parameters``.
+    name : str, optional
+        What errors call the notebook. By default, the file's stem.
+    folder : Path, optional
+        The kernel's working folder. By default, the current one.
+    environment : mapping, optional
+        Extra environment variables for the kernel.
+    stderr : text stream, optional
+        Receives the kernel's stderr as it is written.
+    strict : bool
+        Whether a Python warning is an error.
+    """
+    name = name or path.stem
+    notebook = read(path)
+    defaults(notebook, parameters)
+    command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+    # The kernel's own log repeats what the cells report.
+    command.append("--IPKernelApp.log_level=CRITICAL")
+
+    class ThisPython(AsyncKernelManager):
+        kernel_spec = KernelSpec(argv=command, env=dict(environment or {}), language="python")
+
+    try:
+        notebook = papermill.execute_notebook(
+            notebook,
+            None,
+            dict(parameters),
+            kernel_name="python3",
+            language="python",
+            kernel_manager_class=ThisPython,
+            # Papermill's cwd would move the whole process, and notebooks run in threads.
+            resources={"metadata": {"path": str(folder or Path.cwd())}},
+            progress_bar=False,
+            stderr_file=stderr,
+        )
+    except papermill.PapermillExecutionError as error:
+        cause = " ".join(error.evalue.split())
+        if error.ename != "UserError":
+            cause = f"code cell {error.exec_count} raised {error.ename}: {cause}"
+        raise UserError(f"Notebook {name}: {cause}") from error
+    except RuntimeError as error:  # The kernel died, or never started.
+        raise UserError(f"Notebook {name}: {error}") from error
+
+    for cell in notebook.cells:
+        for output in [out for out in cell.get("outputs", ()) if out.get("name") == "stderr"]:
+            if strict and (warning := re.search(r":\d+: (\w*Warning: .*)", output.text)):
+                raise UserError(
+                    f"Notebook {name}: code cell {cell.execution_count} gave {warning[1]}"
+                )
+            cell.outputs.remove(output)
+    # One cell holds the defaults and then the new values, so that no reader sees only the first.
+    for injected in tagged(notebook, "injected-parameters"):
+        notebook.cells.remove(injected)
+        new_values = injected.source.replace("# Parameters", "# For this page", 1).strip()
+        tagged(notebook, "parameters")[0].source += f"\n\n{new_values}"
+    del notebook.metadata.papermill["input_path"]  # It holds a copy of the whole notebook.
+    return notebook

@@ -1,0 +1,189 @@
+"""Turn notebooks into HTML: the whole book, or one page with new parameters."""
+
+import csv
+import json
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from hashlib import sha256
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import nbformat
+from joblib import cpu_count
+from sphinx_external_toc.parsing import parse_toc_yaml
+from tqdm import tqdm
+
+from mlstudy.book.execute import execute, read
+from mlstudy.book.parameters import defaults, parse, tagged
+from mlstudy.errors import UserError, unknown
+from mlstudy.paths import study_root
+from mlstudy.report.page import plain
+
+EXECUTED = "book/executed"
+# Pages run side by side, so each gets one thread.
+_BUILD_ENVIRONMENT = {
+    "MLSTUDY_RECORDED_ONLY": "1",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+}
+_LINK_TO_PAGE = re.compile(r"\[([^][]*)\]\([\w./-]+\.(?:ipynb|md)(?:#[\w-]*)?\)")
+
+
+def build(jobs: int | None = None) -> Path:
+    """Execute the pages that are out of date, build the book and return its first page.
+
+    ``book/executed/NAME`` in ``_toc.yml`` stands for ``notebooks/NAME.ipynb``, and
+    ``book/executed/NAME-SET`` for that notebook with its parameter ``dataset`` set to SET.
+    A failure or a warning leaves ``_build/html`` as it was.
+
+    Parameters
+    ----------
+    jobs : int, optional
+        How many notebooks run at once. By default one a core, up to eight.
+    """
+    if jobs is not None and jobs < 1:
+        raise UserError(f"jobs must be at least 1, not {jobs}.")
+    root = study_root()
+    names = _pages(root)
+    sources = {name: _source(root, name) for name in names}
+    package = Path(__file__).parents[1]
+    shared = _digest([*package.rglob("*.py"), *(root / "data").rglob("*")])
+    (root / EXECUTED).mkdir(parents=True, exist_ok=True)
+
+    def refresh(name: str) -> Any:
+        path, parameters = sources[name]
+        target = root / EXECUTED / f"{name}.ipynb"
+        inputs = f"{shared} {_digest([path])} {parameters}"
+        if target.exists() and (old := read(target)).metadata.get("inputs") == inputs:
+            return old
+        notebook = execute(
+            path, parameters, name=name, folder=root, environment=_BUILD_ENVIRONMENT, strict=True
+        )
+        _dress(notebook, "".join(parameters.values()))
+        notebook.metadata["inputs"] = inputs
+        nbformat.write(notebook, target.with_suffix(".part"))
+        target.with_suffix(".part").replace(target)
+        return notebook
+
+    pool = ThreadPoolExecutor(jobs or min(cpu_count(), 8))
+    try:
+        futures = {name: pool.submit(refresh, name) for name in names}
+        finished = as_completed(futures.values())
+        with tqdm(finished, "Notebooks", len(names), leave=False, unit="page", disable=None) as bar:
+            for future in bar:
+                future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+    with open(root / EXECUTED / "run-times.csv", "w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(
+            (name, f"{future.result().metadata.papermill.duration:.0f}")
+            for name, future in futures.items()
+        )
+    return _render(root, root / "_build" / "html", strict=True)
+
+
+def run(notebook: str, parameters: Mapping[str, str]) -> Path:
+    """Execute one notebook with new parameters, and return its page under ``_build/runs``.
+
+    Parameters
+    ----------
+    notebook : str
+        A page's name, such as ``"measures"``, or the path of a notebook.
+    parameters : mapping
+        Values as typed. Each is read as its default's type; commas separate the items of a list.
+    """
+    root = study_root()
+    path = Path(notebook)
+    values: dict[str, Any] = {}
+    if not (path.suffix == ".ipynb" and path.is_file()):
+        path, values = _source(root, path.name.removesuffix(".ipynb"))
+    for name, default in defaults(read(path), parameters).items():
+        values[name] = parse(name, parameters[name], default)
+    executed = execute(path, values, stderr=sys.stderr)
+    _dress(executed, "; ".join(f"{name} = {parameters.get(name, values[name])}" for name in values))
+
+    # A book of one page, with the two that its terms and citations lead to.
+    with TemporaryDirectory() as temporary:
+        source = Path(temporary)
+        shutil.copy(root / "_config.yml", source)
+        shutil.copytree(root / "book", source / "book", ignore=shutil.ignore_patterns("executed"))
+        (source / EXECUTED).mkdir()
+        page = _LINK_TO_PAGE.sub(r"\1", json.dumps(executed))
+        (source / EXECUTED / "page.ipynb").write_text(page)
+        back = ("book/manual/glossary.md", "book/manual/references.md")
+        chapters = [{"file": file} for file in back if (source / file).exists()]
+        toc = {"format": "jb-book", "root": f"{EXECUTED}/page"}
+        (source / "_toc.yml").write_text(
+            json.dumps(toc | ({"chapters": chapters} if chapters else {}))
+        )
+        key = sha256(repr(sorted(values.items())).encode()).hexdigest()[:8]
+        target = root / "_build" / "runs" / f"{path.stem}-{key}"
+        _render(source, target, strict=False)
+    return target / EXECUTED / "page.html"
+
+
+def _pages(root: Path) -> list[str]:
+    """The names of the executed pages in the table of contents."""
+    try:
+        files = [Path(file) for file in parse_toc_yaml(root / "_toc.yml")]
+    except Exception as error:  # YAML's errors and the parser's share no narrower base.
+        raise UserError(f"_toc.yml is not valid: {' '.join(str(error).split())}") from error
+    return [file.name.removesuffix(".ipynb") for file in files if file.parent == Path(EXECUTED)]
+
+
+def _source(root: Path, name: str) -> tuple[Path, dict[str, str]]:
+    """The notebook and the parameters that make a page."""
+    notebooks = {path.stem: path for path in sorted((root / "notebooks").glob("*.ipynb"))}
+    template, _, dataset = name.rpartition("-")
+    if name in notebooks:
+        return notebooks[name], {}
+    if template in notebooks:
+        return notebooks[template], {"dataset": dataset}
+    raise unknown("notebook", name, notebooks)
+
+
+def _digest(paths: Iterable[Path]) -> str:
+    digest = sha256()
+    for path in sorted(path for path in paths if path.is_file()):
+        digest.update(path.name.encode() + sha256(path.read_bytes()).digest())
+    return digest.hexdigest()
+
+
+def _dress(notebook: Any, subtitle: str) -> None:
+    """Fold the parameters and the solutions, and add a subtitle to the title."""
+    for tag in ("parameters", "solution"):
+        for cell in tagged(notebook, tag):
+            cell.metadata.tags = [tag, "hide-cell"]
+            prompts = {"code_prompt_show": f"Show {tag}", "code_prompt_hide": f"Hide {tag}"}
+            cell.metadata["mystnb"] = prompts
+    if subtitle and (first := notebook.cells[0]).cell_type == "markdown":
+        title, newline, rest = first.source.partition("\n")
+        first.source = f"{title}: {plain(subtitle)}{newline}{rest}"
+
+
+def _render(source: Path, target: Path, strict: bool) -> Path:
+    """Run Jupyter Book in a new folder, and move the site to ``target`` only if it succeeds.
+
+    Starting afresh matters: Sphinx does not repeat the warnings of pages that it has cached.
+    """
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=target.parent, prefix=".") as temporary:
+        command = [sys.executable, "-X", "utf8", "-c", "import jupyter_book.cli.main as m;m.main()"]
+        command += ["build", str(source), "--path-output", temporary, "--quiet"]
+        command += ["--warningiserror", "--keep-going"] if strict else []
+        done = subprocess.run(command, capture_output=True, encoding="utf-8")
+        if done.returncode:
+            log = re.sub(r"\x1b\[[\d;]*m", "", done.stderr).replace(f"{source}/", "")
+            problems = re.findall(r".*(?:WARNING|ERROR|CRITICAL|Error): .+", log) or [log.strip()]
+            more = f" (and {len(problems) - 1} more)" if len(problems) > 1 else ""
+            raise UserError(f"The book did not build: {problems[0]}{more}")
+        if target.exists():
+            target.rename(Path(temporary, "previous"))
+        Path(temporary, "_build", "html").rename(target)
+    return target / "index.html"
