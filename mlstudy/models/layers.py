@@ -1,0 +1,114 @@
+"""The first layer of a stack of networks, in two forms that give the same weights.
+
+It holds nearly all the weights, so its two matrix products are most of the cost of training.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from mlstudy.models.scaling import Matrix, dense
+
+
+def with_bias(X: Matrix) -> Matrix:
+    """X in float32, with a last column of ones."""
+    X, ones = X.astype(np.float32), np.ones((X.shape[0], 1), np.float32)
+    if sparse.issparse(X):
+        return sparse.hstack([X, sparse.csr_array(ones)], format="csr")
+    return np.hstack([X, ones])
+
+
+def padded(blocks: Sequence[np.ndarray], device: str) -> Tensor:
+    """Matrices stacked along a new first axis, with zeros to fill out the smaller ones."""
+    stack = np.zeros((len(blocks), *np.max([block.shape for block in blocks], axis=0)), np.float32)
+    for slot, block in zip(stack, blocks, strict=True):
+        slot[: block.shape[0], : block.shape[1]] = block
+    return torch.from_numpy(stack).to(device)
+
+
+class Table:
+    """The rows of each network's matrix. Networks that share a matrix share one copy of it."""
+
+    def __init__(self, matrices: Sequence[Matrix], device: str) -> None:
+        distinct = {id(matrix): matrix for matrix in matrices}
+        height, self.width = np.max([matrix.shape for matrix in matrices], axis=0).tolist()
+        starts = [height * list(distinct).index(id(matrix)) for matrix in matrices]
+        self.starts, self.device = torch.tensor(starts, device=device)[:, None], device
+        self.rows: Any
+        if sparse.issparse(matrices[0]):
+            blocks = [matrix.copy() for matrix in distinct.values()]
+            for block in blocks:
+                block.resize(height, self.width)
+            self.rows = sparse.vstack(blocks, format="csr")
+        else:
+            self.rows = padded(list(distinct.values()), device).view(-1, self.width)
+
+    def take(self, rows: Tensor) -> Tensor:
+        """(networks, batch) row numbers to (networks, batch, width) values."""
+        flat = (rows + self.starts).view(-1)
+        if isinstance(self.rows, Tensor):
+            return self.rows.index_select(0, flat).view(*rows.shape, self.width)
+        batch = self.rows[flat.cpu().numpy()].toarray()
+        return torch.from_numpy(batch).to(self.device).view(*rows.shape, self.width)
+
+    def add(self, rows: Tensor, change: Tensor) -> None:
+        self.rows[(rows + self.starts).view(-1)] += change.reshape(-1, self.width)
+
+
+class DirectLayer:
+    """The weights W themselves. A step adds δ·x to them inside the matrix product."""
+
+    def __init__(self, Xs: Sequence[Matrix], initial: Sequence[np.ndarray], device: str) -> None:
+        self.Xs, self.inputs, self.W = Xs, Table(Xs, device), padded(initial, device)
+
+    def forward(self, rows: Tensor, out: Tensor, gain: float) -> Tensor:
+        self.batch = self.inputs.take(rows)
+        return out.baddbmm_(self.W, self.batch.mT, beta=0, alpha=gain)
+
+    def descend(self, rows: Tensor, error: Tensor, rate: float) -> None:
+        self.W.baddbmm_(error, self.batch, alpha=-rate)
+
+    def shrink(self, factor: float) -> None:
+        self.W *= factor
+
+    def weights(self, network: int) -> np.ndarray:
+        return self.W[network, :, : self.Xs[network].shape[1]].cpu().numpy()
+
+
+class DualLayer:
+    """For data with few rows and many features: W = W₀ + Aᵀ·X, with one row of A per row of X.
+
+    Every step adds multiples of training rows to W, so only the multiples A need keeping. Then
+    x·W comes from the rows' inner products, and a step changes only the batch's rows of A.
+    """
+
+    def __init__(self, Xs: Sequence[Matrix], initial: Sequence[np.ndarray], device: str) -> None:
+        self.Xs, self.initial, self.factor = Xs, initial, 1.0
+        products = {key: dense(X @ X.T) for key, X in {id(X): X for X in Xs}.items()}
+        self.products = Table([products[id(X)] for X in Xs], device)
+        at_start = [X @ W.T for X, W in zip(Xs, initial, strict=True)]
+        self.at_start = Table(at_start, device)
+        self.multiples = Table([np.zeros_like(values) for values in at_start], device)
+        self.A = self.multiples.rows.view(len(Xs), -1, len(initial[0]))
+
+    def forward(self, rows: Tensor, out: Tensor, gain: float) -> Tensor:
+        sums = self.at_start.take(rows)
+        sums.baddbmm_(self.products.take(rows), self.A, beta=gain * self.factor, alpha=gain)
+        return out.copy_(sums.mT)
+
+    def descend(self, rows: Tensor, error: Tensor, rate: float) -> None:
+        self.multiples.add(rows, error.mT * -rate)
+
+    def shrink(self, factor: float) -> None:
+        self.factor *= factor
+        self.A *= factor
+
+    def weights(self, network: int) -> np.ndarray:
+        X = self.Xs[network]
+        return (
+            self.factor * self.initial[network] + self.A[network, : X.shape[0]].cpu().numpy().T @ X
+        )

@@ -1,0 +1,60 @@
+"""TCART-MR's feature selection on its own, to put before any classifier."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from mlstudy.models.base import check_training_data
+from mlstudy.models.networks import D_GRID
+from mlstudy.models.tcartmr import TCARTMR
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class UtilitySelector(SelectorMixin, BaseEstimator):
+    """Keep the features with the largest weights in a trained TCART-M network.
+
+    The parameters, and the attributes ``utilities_``, ``support_`` and ``search_``, are those of
+    :class:`TCARTMR`. Y is a 0/1 matrix or a vector of classes. ``transform`` returns the kept
+    columns unscaled.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(300, 10))
+    >>> Y = X[:, [2, 7]] > 0
+    >>> UtilitySelector(n_features=2, random_state=0).fit(X, Y).get_feature_names_out().tolist()
+    ['x2', 'x7']
+    """
+
+    n_features: int | None = None
+    D: float | Sequence[float] = D_GRID
+    hidden: int | None = None
+    epochs: int | None = None
+    batch_size: int = 32
+    scale: str | None = "standard"
+    scoring: str | None = None
+    device: str = "cpu"
+    random_state: Any = None
+
+    def fit(self, X: Any, Y: Any) -> Self:
+        """Rank the features and choose how many to keep."""
+        if Y is not None and np.asarray(Y).ndim == 1:
+            Y = np.equal.outer(np.asarray(Y), np.unique(np.asarray(Y)))
+        model = TCARTMR(**self.get_params()).fit(*check_training_data(self, X, Y))
+        self.utilities_, self.support_ = model.utilities_, model.support_
+        self.search_ = model.search_
+        return self
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.target_tags.required = True
+        return tags
