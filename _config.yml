@@ -18,11 +18,21 @@ bibtex_bibfiles: [book/references.bib]
 
 sphinx:
   recursive_update: true
-  extra_extensions:
-    - sphinx-mathjax-offline
-    - sphinx.ext.autodoc
-    - sphinx.ext.napoleon
   config:
+    # Jupyter Book's list, less Thebe, whose script fails on every page.
+    extensions:
+      - jupyter_book
+      - myst_nb
+      - sphinx-mathjax-offline
+      - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
+      - sphinx_book_theme
+      - sphinx_comments
+      - sphinx_copybutton
+      - sphinx_design
+      - sphinx_external_toc
+      - sphinx_togglebutton
+      - sphinxcontrib.bibtex
     language: en
     bibtex_default_style: plain
     bibtex_reference_style: author_year

@@ -75,14 +75,14 @@ def execute(
             stderr_file=stderr,
         )
     except papermill.PapermillExecutionError as error:
-        cause = " ".join(error.evalue.split())
-        if error.ename != "UserError":
-            cause = f"code cell {error.exec_count} raised {error.ename}: {cause}"
-        raise UserError(f"Notebook {name}: {cause}") from error
+        raise _failure(name, error.exec_count, error) from error
     except RuntimeError as error:  # The kernel died, or never started.
         raise UserError(f"Notebook {name}: {error}") from error
 
     for cell in notebook.cells:
+        for output in cell.get("outputs", ()):
+            if output.output_type == "error":  # Papermill takes sys.exit() for success.
+                raise _failure(name, cell.execution_count, output)
         for output in [out for out in cell.get("outputs", ()) if out.get("name") == "stderr"]:
             if strict and (warning := re.search(r":\d+: (\w*Warning: .*)", output.text)):
                 raise UserError(
@@ -96,3 +96,10 @@ def execute(
         tagged(notebook, "parameters")[0].source += f"\n\n{new_values}"
     del notebook.metadata.papermill["input_path"]  # It holds a copy of the whole notebook.
     return notebook
+
+
+def _failure(name: str, cell_number: int, error: Any) -> UserError:
+    cause = " ".join(error.evalue.split())
+    if error.ename != "UserError":
+        cause = f"code cell {cell_number} raised {error.ename}: {cause}"
+    return UserError(f"Notebook {name}: {cause}")

@@ -21,11 +21,13 @@ _TABLE_STYLE = """<style>
   font-size: .85rem; font-variant-numeric: tabular-nums; color: inherit}
 .mlstudy .mlstudy-table table.dataframe tr {background: none !important}
 .mlstudy .mlstudy-table table.dataframe :is(th, td) {padding: .3em .7em; text-align: right;
-  border: 0; border-bottom: 1px solid #8884; max-width: none; white-space: nowrap}
+  border: solid #8884 !important; border-width: 0 0 1px !important;
+  max-width: none; white-space: nowrap}
 .mlstudy .mlstudy-table table.dataframe thead th {white-space: normal; vertical-align: bottom}
-.mlstudy .mlstudy-table table.dataframe :is(.row_heading, .index_name) {text-align: left}
-.mlstudy .mlstudy-table table.dataframe td.text {text-align: left; white-space: normal;
-  min-width: 14em}
+.mlstudy .mlstudy-table table.dataframe :is(.row_heading, .index_name, .blank) {
+  text-align: left}
+.mlstudy .mlstudy-table table.dataframe tbody .text {text-align: left; white-space: normal;
+  min-width: 12em}
 .mlstudy .mlstudy-table table.dataframe :is(.row_heading, .index_name).level0,
 .mlstudy .mlstudy-table table.dataframe :is(.blank, .col0):first-child {position: sticky;
   left: 0; background: var(--ground)}
@@ -33,14 +35,16 @@ _TABLE_STYLE = """<style>
 .mlstudy-table .significant {background: #56b4e955}
 </style>"""
 
-# Styler's own template leaves escaping to each formatter. This one escapes every cell.
+# Styler's own template leaves escaping to each formatter. This one escapes every cell, and puts the
+# index's names in the last line of the header rather than in a line of their own.
 _TABLE = """<table id="T_{{uuid}}" class="dataframe">
-{% for part, rows in [("thead", head), ("tbody", body)] %}<{{part}}>
-{% for row in rows %}<tr>{% for cell in row if cell.is_visible %}<{{cell.type}}
- {% if cell.id %}id="T_{{uuid}}_{{cell.id}}"{% endif %} {{cell.attributes}}
- class="{{cell.class}}{{' text' if cell.display_value|string|length > 24 else ''}}"
->{{cell.display_value|replace("&nbsp;", "")|e}}</{{cell.type}}>{% endfor %}</tr>
-{% endfor %}</{{part}}>{% endfor %}</table>"""
+{% for part, rows in [("thead", head[:levels]), ("tbody", body)] %}<{{part}}>
+{% for row in rows %}{% set corner = names if part == "thead" and loop.last else [] %}<tr>
+{% for cell in row %}{% if cell.is_visible %}
+{% set text = (corner[loop.index0] or cell.display_value)|replace("&nbsp;", "") %}
+<{{cell.type}} {% if cell.id %}id="T_{{uuid}}_{{cell.id}}"{% endif %} {{cell.attributes}}
+ class="{{cell.class}}{{' text' if text|length > 24 else ''}}">{{text|e}}</{{cell.type}}>
+{% endif %}{% endfor %}</tr>{% endfor %}</{{part}}>{% endfor %}</table>"""
 
 
 def say(markdown: str) -> None:
@@ -117,10 +121,10 @@ def table(frame: Any, caption: str, *, best: Any = False, significant: Any = Fal
     classes = np.where(bold, "best ", "") + np.where(shaded, "significant", "")
     if (classes != "").any():
         styler.set_td_classes(pd.DataFrame(classes, **axes))
-    styler.template_html_table = Template(_TABLE)
+    styler.template_html_table = Template(_TABLE, trim_blocks=True)
+    html = styler.to_html(levels=styler.columns.nlevels, names=list(styler.index.names))
     _show_block(
-        f"{_TABLE_STYLE}{_caption(caption)}"
-        f'<div class="mlstudy-table" tabindex="0">{styler.to_html()}</div>'
+        f'{_TABLE_STYLE}{_caption(caption)}<div class="mlstudy-table" tabindex="0">{html}</div>'
     )
 
 
@@ -145,8 +149,8 @@ def download(frame: Any, filename: str) -> None:
 
 
 def _caption(text: str) -> str:
-    style = "margin: .4em 0; font-size: .9rem; text-align: left; opacity: .85"
-    return f'<figcaption style="{style}">{escape(text)}</figcaption>'
+    style = "margin: .4em 0; padding: 0; font-size: .9rem; font-weight: 400; text-align: left"
+    return f'<figcaption style="{style}; color: inherit">{escape(text)}</figcaption>'
 
 
 def _show_block(html: str) -> None:

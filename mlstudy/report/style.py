@@ -81,7 +81,7 @@ def use() -> None:
             "font.size": 10,
             "text.color": INK,
             "text.parse_math": False,
-            "axes.prop_cycle": mpl.cycler(color=PALETTE),
+            "axes.prop_cycle": mpl.rcsetup.cycler(color=PALETTE),
             "axes.spines.top": False,
             "axes.spines.right": False,
             "axes.edgecolor": GREY,

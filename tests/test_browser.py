@@ -1,0 +1,102 @@
+"""Read the built book in a real browser, as a reader with no network would."""
+
+import os
+import re
+import shutil
+from functools import cache, partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from threading import Thread
+from urllib.parse import unquote, urlsplit
+
+import pytest
+
+SITE = Path(__file__).parents[1] / "_build" / "html"
+PAGES = sorted(path.relative_to(SITE).as_posix() for path in SITE.glob("book/**/*.html"))
+BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
+pytestmark = pytest.mark.skipif(
+    not (BROWSER and PAGES) and not os.environ.get("MLSTUDY_REQUIRE_BROWSER"),
+    reason="no built book: run make book" if BROWSER else "no chromium on PATH",
+)
+
+
+class QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, *args):
+        pass
+
+
+@pytest.fixture(scope="module")
+def address():
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=SITE)) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/"
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def phone():
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=BROWSER)
+        yield browser.new_context(viewport={"width": 375, "height": 740})
+        browser.close()
+
+
+@pytest.fixture
+def tab(phone, address):
+    """A tab that stops outside requests. Those, and any error that it logs, fail the test."""
+    problems = []
+
+    def stop(route):
+        problems.append(f"outside request: {route.request.url}")
+        route.abort()
+
+    tab = phone.new_page()
+    tab.route(re.compile(f"^(?!{re.escape(address)})"), stop)
+    tab.on("pageerror", lambda error: problems.append(str(error)))
+    tab.on("console", lambda log: log.type == "error" and problems.append((log.text, log.location)))
+    yield tab
+    tab.close()
+    assert problems == []
+
+
+@cache
+def anchors(path):
+    return set(re.findall(r'\bid="([^"]*)"', path.read_text(encoding="utf-8")))
+
+
+def leads_somewhere(link):
+    parts = urlsplit(link)
+    path = SITE / unquote(parts.path).lstrip("/")
+    return path.is_file() and (not parts.fragment or unquote(parts.fragment) in anchors(path))
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_page(tab, address, page):
+    tab.goto(address + page)
+    tab.evaluate("async () => { await window.MathJax?.startup?.promise }")
+    tab.evaluate("document.querySelectorAll('article details').forEach(fold => fold.open = true)")
+
+    def each(selector, value):
+        return tab.eval_on_selector_all(selector, f"found => found.map(it => {value})")
+
+    assert each(".math:not(:has(mjx-container))", "it.textContent") == []
+    # MathJax shows a command that it does not know in red.
+    assert each("mjx-merror, mjx-mtext[style*=red]", "it.closest('.math').textContent") == []
+    assert all(each("article img", "it.naturalWidth > 0 && it.alt.length > 0"))
+    assert each(".traceback, .stderr, .problematic, .system-message", "it.textContent") == []
+    for text in each(".cell_output", "it.innerText"):
+        assert not re.search(r"Traceback|\wWarning:|np\.\w+\(|<\w+ .*at 0x|<Figure size", text)
+    links = {link for link in each("a[href]", "it.href") if link.startswith(address)}
+    assert [link for link in links if not leads_somewhere(link)] == []
+    assert tab.evaluate("document.documentElement.scrollWidth") <= tab.viewport_size["width"]
+
+
+def test_the_front_door_leads_to_the_first_page(tab, address):
+    tab.goto(address)
+    tab.wait_for_url("**/book/index.html")
+
+
+def test_search(tab, address):
+    tab.goto(address + "search.html?q=hamming")
+    tab.wait_for_selector("#search-results a[href*='executed/measures.html']")
+    tab.wait_for_load_state("networkidle")
