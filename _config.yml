@@ -36,6 +36,7 @@ sphinx:
     language: en
     bibtex_default_style: plain
     bibtex_reference_style: author_year
+    html_context: {default_mode: auto}
     html_static_path: [book/_static]
     html_css_files: [book.css]
     html_favicon: book/_static/favicon.svg

@@ -155,7 +155,7 @@ def _caption(text: str) -> str:
 
 def _show_block(html: str) -> None:
     classes = "mlstudy tex2jax_ignore mathjax_ignore"
-    style = "display: block; margin: .6em 0; max-width: 100%"
+    style = "display: block; margin: .6em 0 1.2em; max-width: 100%"
     _show("text/html", f'<figure class="{classes}" style="{style}">{html}</figure>')
 
 

@@ -72,16 +72,17 @@ def use() -> None:
     Text is drawn as it is written, so a label named ``$x$`` stays that. For a formula, pass
     ``parse_math=True`` to the call that draws it.
     """
-    import matplotlib as mpl
+    from matplotlib import rcParams
+    from matplotlib.rcsetup import cycler
 
-    mpl.rcParams.update(
+    rcParams.update(
         {
             "figure.figsize": (7, 3.4),
             "figure.constrained_layout.use": True,
             "font.size": 10,
             "text.color": INK,
             "text.parse_math": False,
-            "axes.prop_cycle": mpl.rcsetup.cycler(color=PALETTE),
+            "axes.prop_cycle": cycler(color=PALETTE),
             "axes.spines.top": False,
             "axes.spines.right": False,
             "axes.edgecolor": GREY,
