@@ -23,7 +23,7 @@ def by_autograd(loss: Callable[..., Tensor], settings: dict[str, Tensor]) -> Gra
         outputs = outputs.detach().requires_grad_()
         with torch.enable_grad():
             loss(outputs.mT, Y.mT, **settings).sum().backward()
-        return outputs.grad
+        return outputs.grad.contiguous()
 
     return gradient
 

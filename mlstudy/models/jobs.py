@@ -17,8 +17,9 @@ class Recipe:
     hidden: int
     outputs: int
     checkpoints: tuple[int, ...]  # rising numbers of epochs; training ends at the last
+    outputs_per_label: int = 1
     batch_size: int = 32
-    learning_rate: float = 0.03
+    learning_rate: float = 0.02
     normalized: bool = True  # False is plain gradient descent
     weight_decay: float = 0.0
     tanh_outputs: bool = True

@@ -18,7 +18,7 @@ from mlstudy.models.scaling import Matrix, Scaler, column_range
 from mlstudy.models.threshold import above_threshold, fit_threshold
 from mlstudy.models.trainer import carry_out
 
-EPOCH_GRID = (2, 4, 8, 16, 32, 64)
+EPOCH_GRID = (3, 6, 12, 25, 50, 100)
 D_GRID = (0.25, 1.0, 4.0, 16.0, 64.0)
 # BP-MLL's settings in Zhang and Zhou (2006), with Mulan's weight decay.
 PUBLISHED = {
@@ -66,8 +66,8 @@ class Network(MultiLabelClassifier):
     hidden : int, optional
         Hidden units. The default is 20% of the features, rounded up.
     epochs : int, optional
-        Exactly this many passes over the rows. The default chooses from 2, 4, ..., 64 on three
-        inner folds.
+        Exactly this many passes over the rows. The default chooses from 3, 6, 12, 25, 50
+        and 100 on three inner folds.
     batch_size : int
     optimizer : {"normalized", "sgd"}
         Steps of a fixed length, or plain gradient descent on the batch's mean loss.
@@ -103,7 +103,7 @@ class Network(MultiLabelClassifier):
     epochs: int | None = None
     batch_size: int = 32
     optimizer: str = "normalized"
-    learning_rate: float = 0.03
+    learning_rate: float = 0.02
     weight_decay: float = 0.0
     scale: str | None = "standard"
     scoring: str | None = None
@@ -179,6 +179,7 @@ class Network(MultiLabelClassifier):
             hidden=self.hidden or math.ceil(self.n_features_in_ / 5),
             outputs=self.outputs_per_label * n_labels,
             checkpoints=(self.epochs_,),
+            outputs_per_label=self.outputs_per_label,
             batch_size=self.batch_size,
             learning_rate=self.learning_rate,
             normalized=self.optimizer == "normalized",

@@ -5,15 +5,17 @@ nothing in a step mixes networks, so its companions change its result only by ro
 
 The default step is normalized. For a layer with inputs x and backpropagated errors δ,
 
-    ΔW = −rate · δ·xᵀ · √units / (‖δ‖ · R)
+    ΔW = −rate · δ·xᵀ · √units / (R · (‖δ‖ + 0.02 · the largest ‖δ‖ so far))
 
 where ‖δ‖ is taken over the batch and R is the typical length of x. Like Adam, this ignores the
-scale of the loss. Unlike Adam it keeps no state per weight, so it is one matrix product.
+scale of the loss. Unlike Adam it keeps no state per weight, so it is one matrix product. The last
+term lets the steps die down once the rows are fitted; without it they amplify rounding error.
+Label outputs and thresholds are normalized apart, or a large D would stop the thresholds learning.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -27,7 +29,7 @@ from mlstudy.models.jobs import Job, Plan, T, Weights
 from mlstudy.models.layers import DirectLayer, DualLayer, Table, padded, with_bias
 
 INITIAL_RANGE = 0.05
-STACK_BYTES = {"cpu": 2e6, "cuda": 5e8}  # a CPU's stack should stay in its cache
+STACK_BYTES = {"cpu": 8e6, "cuda": 5e8}  # a CPU's stack should stay in its cache
 through_tanh = torch.ops.aten.tanh_backward.default  # (error, y) to error · (1 − y²)
 
 
@@ -114,13 +116,24 @@ def _initial(generator: np.random.Generator, *shape: int) -> np.ndarray:
     return (2 * generator.random(shape, np.float32) - 1) * INITIAL_RANGE
 
 
+def _normalizer(lengths: list[float], units: int, device: str) -> Callable[[Tensor], None]:
+    """Scales errors in place as the module's docstring says, one block of them for each R."""
+    scale = torch.tensor(lengths, device=device)[:, None] / math.sqrt(units)
+    largest = torch.full_like(scale, 1e-12)
+
+    def normalize(error: Tensor) -> None:
+        blocks = error.view(len(lengths), -1)
+        norm = torch.linalg.vector_norm(blocks, dim=1, keepdim=True)
+        torch.maximum(largest, norm, out=largest)
+        blocks /= norm.add_(largest, alpha=0.02).mul_(scale)
+
+    return normalize
+
+
 def _train_stack(jobs: list[Job]) -> list[list[Any]]:
     recipe, (steps, batch) = jobs[0].recipe, _batches_of(jobs[0])
     device, units = recipe.device, recipe.hidden + 1  # the last hidden unit is the bias, always 1
     generators = [np.random.default_rng(job.seed) for job in jobs]
-
-    def per_network(values: Sequence[float]) -> Tensor:
-        return torch.tensor(values, dtype=torch.float32, device=device)[:, None]
 
     keys = [(id(job.X), job.columns.tobytes()) for job in jobs]
     shared = dict(zip(keys, jobs, strict=True))
@@ -134,23 +147,24 @@ def _train_stack(jobs: list[Job]) -> list[list[Any]]:
 
     hidden = second.new_empty(len(jobs), units, batch)
     outputs = second.new_empty(len(jobs), recipe.outputs, batch)
-    bias_unit, minus_one, tiny = hidden[:, -1], second.new_tensor(-1), second.new_tensor(1e-12)
-    settings = {key: per_network([job.settings[key] for job in jobs]) for key in jobs[0].settings}
+    bias_unit, minus_one = hidden[:, -1], second.new_tensor(-1)
+    settings = {
+        name: second.new_tensor([[job.settings[name]] for job in jobs]) for name in jobs[0].settings
+    }
     if recipe.loss in CLOSED_FORMS:
         gradient = CLOSED_FORMS[recipe.loss](outputs, **settings)
     else:
         gradient = by_autograd(recipe.loss, settings)
     rate = recipe.learning_rate / (1 if recipe.normalized else batch)
-    # R / √units, for each layer. A tanh unit is at most 1 long.
-    first_scale = per_network([lengths[key] for key in keys])[:, None] / math.sqrt(units)
-    second_scale = second.new_tensor(math.sqrt(units / recipe.outputs))
+    labels = recipe.outputs // recipe.outputs_per_label
+    normalize_hidden = _normalizer([lengths[key] for key in keys], units, device)
+    # A tanh unit is at most 1, so the second layer's input is at most √units long.
+    normalize_outputs = _normalizer(
+        [units**0.5] * len(jobs) * recipe.outputs_per_label, labels, device
+    )
 
     def tanh_of_half(z: Tensor) -> None:
         torch.add(minus_one, z.sigmoid_(), alpha=2, out=z)  # several times quicker than tanh_
-
-    def normalize(error: Tensor, scale: Tensor) -> None:
-        norm = torch.linalg.vector_norm(error, dim=(1, 2), keepdim=True)
-        error /= torch.addcmul(tiny, norm, scale)
 
     results: list[list[Any]] = [[] for _ in jobs]
     orders = _epochs(jobs, generators)
@@ -169,8 +183,8 @@ def _train_stack(jobs: list[Job]) -> list[list[Any]]:
             hidden_error = through_tanh(torch.bmm(second.mT, output_error), hidden)
 
             if recipe.normalized:
-                normalize(output_error, second_scale)
-                normalize(hidden_error, first_scale)
+                normalize_outputs(output_error)
+                normalize_hidden(hidden_error)
             second.baddbmm_(output_error, hidden.mT, alpha=-rate)
             first.descend(rows, hidden_error, rate)
             if recipe.target_rate:
