@@ -42,6 +42,7 @@ sphinx:
     html_favicon: book/_static/favicon.svg
     html_theme_options:
       navbar_persistent: []  # or the theme shows two search boxes
+    smartquotes_action: q  # so that -- stays two hyphens
     myst_heading_anchors: 3
     nb_code_prompt_show: Show code
     nb_code_prompt_hide: Hide code

@@ -220,6 +220,12 @@ def test_tables_escape_every_cell_and_mark_the_chosen(shown, styled):
     assert re.findall(r'class="[^"]* best[^>]*>(\d)', shown[0]) == ["2"]
 
 
+def test_a_hidden_index_leaves_the_header_alone(shown):
+    frame = pd.DataFrame({"a": [1], "b": [2], "c": [3]}).set_index(["a", "b"])
+    page.table(frame.style.hide(), "")
+    assert re.findall(r">(\w)</t[hd]>", shown[0]) == ["c", "3"]
+
+
 def test_downloads_hold_no_formula_and_keep_numbers(shown):
     page.download(pd.DataFrame({"=a": ["@b", " +é"], "n": [-1.5, np.nan]}, ["-c", "d"]), "x.csv")
     text = base64.b64decode(re.search('base64,([^"]*)', shown[0])[1]).decode("utf-8-sig")

@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Mapping
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TextIO
 
 import nbformat
@@ -54,26 +55,20 @@ def execute(
     name = name or path.stem
     notebook = read(path)
     defaults(notebook, parameters)
-    command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-    # The kernel's own log repeats what the cells report.
-    command.append("--IPKernelApp.log_level=CRITICAL")
-
-    class ThisPython(AsyncKernelManager):
-        kernel_spec = KernelSpec(argv=command, env=dict(environment or {}), language="python")
-
     try:
-        notebook = papermill.execute_notebook(
-            notebook,
-            None,
-            dict(parameters),
-            kernel_name="python3",
-            language="python",
-            kernel_manager_class=ThisPython,
-            # Papermill's cwd would move the whole process, and notebooks run in threads.
-            resources={"metadata": {"path": str(folder or Path.cwd())}},
-            progress_bar=False,
-            stderr_file=stderr,
-        )
+        with TemporaryDirectory() as sockets:
+            notebook = papermill.execute_notebook(
+                notebook,
+                None,
+                dict(parameters),
+                kernel_name="python3",
+                language="python",
+                kernel_manager_class=_this_python(environment or {}, Path(sockets)),
+                # Papermill's cwd would move the whole process, and notebooks run in threads.
+                resources={"metadata": {"path": str(folder or Path.cwd())}},
+                progress_bar=False,
+                stderr_file=stderr,
+            )
     except papermill.PapermillExecutionError as error:
         raise _failure(name, error.exec_count, error) from error
     except RuntimeError as error:  # The kernel died, or never started.
@@ -96,6 +91,21 @@ def execute(
         tagged(notebook, "parameters")[0].source += f"\n\n{new_values}"
     del notebook.metadata.papermill["input_path"]  # It holds a copy of the whole notebook.
     return notebook
+
+
+def _this_python(environment: Mapping[str, str], sockets: Path) -> type:
+    """A kernel manager that ignores the installed kernelspecs."""
+    command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+    # Anyone on the machine can listen to a TCP port. Windows has no other transport.
+    private = {} if sys.platform == "win32" else {"transport": "ipc", "ip": str(sockets / "k")}
+
+    class ThisPython(AsyncKernelManager):
+        kernel_spec = KernelSpec(argv=command, env=dict(environment), language="python")
+
+        def __init__(self, **options: Any) -> None:
+            super().__init__(**options, **private)
+
+    return ThisPython
 
 
 def _failure(name: str, cell_number: int, error: Any) -> UserError:

@@ -31,6 +31,7 @@ _TABLE_STYLE = """<style>
 .mlstudy .mlstudy-table table.dataframe :is(.row_heading, .index_name).level0,
 .mlstudy .mlstudy-table table.dataframe :is(.blank, .col0):first-child {position: sticky;
   left: 0; background: var(--ground)}
+.mlstudy .mlstudy-table table.dataframe th[colspan] {text-align: center}
 .mlstudy-table .best {font-weight: 700}
 .mlstudy-table .significant {background: #56b4e955}
 </style>"""
@@ -41,7 +42,8 @@ _TABLE = """<table id="T_{{uuid}}" class="dataframe">
 {% for part, rows in [("thead", head[:levels]), ("tbody", body)] %}<{{part}}>
 {% for row in rows %}{% set corner = names if part == "thead" and loop.last else [] %}<tr>
 {% for cell in row %}{% if cell.is_visible %}
-{% set text = (corner[loop.index0] or cell.display_value)|replace("&nbsp;", "") %}
+{% set name = "col_heading" not in cell.class and corner[loop.index0] %}
+{% set text = (name or cell.display_value)|replace("&nbsp;", "") %}
 <{{cell.type}} {% if cell.id %}id="T_{{uuid}}_{{cell.id}}"{% endif %} {{cell.attributes}}
  class="{{cell.class}}{{' text' if text|length > 24 else ''}}">{{text|e}}</{{cell.type}}>
 {% endif %}{% endfor %}</tr>{% endfor %}</{{part}}>{% endfor %}</table>"""
