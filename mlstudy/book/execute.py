@@ -96,6 +96,8 @@ def execute(
 def _this_python(environment: Mapping[str, str], sockets: Path) -> type:
     """A kernel manager that ignores the installed kernelspecs."""
     command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+    # Now and then the kernel logs its own shutdown as an error.
+    command.append("--IPKernelApp.log_level=CRITICAL")
     # Anyone on the machine can listen to a TCP port. Windows has no other transport.
     private = {} if sys.platform == "win32" else {"transport": "ipc", "ip": str(sockets / "k")}
 
