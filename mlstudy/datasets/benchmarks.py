@@ -1,44 +1,103 @@
 """The study's data sets, by name."""
 
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 from scipy import sparse
 
-from mlstudy.datasets.arff import parse_arff
 from mlstudy.datasets.dataset import Dataset
 from mlstudy.datasets.download import SHIPPED, fetch, identity
+from mlstudy.datasets.features import one_hot
+from mlstudy.datasets.reading import read_dataset
+from mlstudy.datasets.sheets import first_sheet
 
 BENCHMARKS = (
     "emotions", "yeast", "scene", "enron", "medical", "flags", "birds", "genbase", "cal500"
 )  # fmt: skip
 LARGE = ("bibtex", "corel5k", "tmc2007")
 
+_NOTES = {
+    "genbase": ["The protein ID was left out.", "One protein is in both of Mulan's splits."],
+    "cal500": ["There is no standard split, so the first 334 rows train."],
+}
+_ONET_SCALES = {"Work Styles": "IM", "Work Values": "EX", "Skills": "IM", "Interests": "IH"}
+_HOLLAND = ["Realistic", "Investigative", "Artistic", "Social", "Enterprising", "Conventional"]
+
 
 def load_dataset(name: str) -> Dataset:
-    """Load one of the study's data sets."""
+    """Load one of the study's data sets, downloading it if it is not on disk.
+
+    The benchmarks are Mulan's (Tsoumakas et al., 2011), with its splits and the training rows
+    first. An attribute with more than two categories is one-hot encoded.
+
+    Parameters
+    ----------
+    name : str
+        One of ``BENCHMARKS`` or ``LARGE``, or ``"onet"``. Yeast comes with the package. The others
+        are read from the folder that ``MLSTUDY_DATA`` names, or else from the user's cache.
+
+    Examples
+    --------
+    >>> data = load_dataset("yeast")
+    >>> data
+    <Dataset yeast: 2417 rows, 103 features, 14 labels>
+    >>> X_train, X_test, Y_train, Y_test = data.train_test()
+    >>> Y_train.shape
+    (1500, 14)
+    """
     key, name = identity(name), name.lower()
     if name == SHIPPED:
-        rows = np.loadtxt(Path(__file__).with_name("yeast.csv.gz"), delimiter=",", skiprows=1)
-        rows = np.roll(rows, 1500, axis=0)  # the file has the test rows first
-        features, labels = [f"Att{j + 1}" for j in range(103)], [f"Class{j + 1}" for j in range(14)]
-        X, Y = rows[:, :103].copy(), rows[:, 103:].astype(int)
-        return Dataset(name, X, Y, features, labels, 103, key, 1500)
-    xml, *files = sorted(fetch(name), key=lambda p: (p.suffix != ".xml", "-test" in p.name))
-    parts = [parse_arff(file.read_text()) for file in files]
-    names, levels, first = parts[0]
-    n = len(names) - len(ElementTree.parse(xml).getroot())
-    if sparse.issparse(first):
-        rows = sparse.vstack([part[2] for part in parts], format="csr")
-        X, Y, features = rows[:, :n], rows[:, n:].toarray(), names[:n]
+        return _yeast(key)
+    return _onet(key) if name == "onet" else _mulan(name, key)
+
+
+def _yeast(key: str) -> Dataset:
+    rows = np.loadtxt(Path(__file__).with_name("yeast.csv.gz"), delimiter=",", skiprows=1)
+    rows = np.roll(rows, 1500, axis=0)  # the file has the test rows first
+    features, labels = [f"Att{j + 1}" for j in range(103)], [f"Class{j + 1}" for j in range(14)]
+    X, Y = rows[:, :103].copy(), rows[:, 103:].astype(int)
+    return Dataset("yeast", X, Y, features, labels, 103, key, n_train=1500)
+
+
+def _mulan(name: str, key: str) -> Dataset:
+    xml, first, *rest = sorted(fetch(name), key=lambda p: (p.suffix != ".xml", "-test" in p.name))
+    train = read_dataset(first, xml)
+    parts = [train, *(read_dataset(file, like=train) for file in rest)]
+    blocks, names = [part.X for part in parts], train.feature_names
+    if sparse.issparse(train.X):
+        X = sparse.vstack(blocks, format="csr")
+    elif isinstance(train.X, np.ndarray):
+        X = np.vstack(blocks)
     else:
-        rows, columns = np.vstack([part[2] for part in parts]), {}
-        for j in range(name == "genbase", n):
-            if len(levels.get(j, [])) > 2:
-                columns |= {f"{names[j]}={v}": rows[:, j] == i for i, v in enumerate(levels[j])}
-            else:
-                columns[names[j]] = 1 - rows[:, j] if name == "genbase" else rows[:, j]
-        X, Y, features = np.column_stack(list(columns.values())), rows[:, n:], list(columns)
-    n_train = 334 if name == "cal500" else first.shape[0]
-    return Dataset(name, X, Y.astype(int), features, names[n:], n, key, n_train)
+        import pandas as pd
+
+        frame = pd.concat(blocks)
+        text = frame.select_dtypes("category").columns
+        frame = frame.assign(**{column: frame[column].cat.codes for column in text})
+        X, names = one_hot(sparse.csr_array(frame.to_numpy(float)), train.layout["features"])
+        X = X.toarray()
+    Y, n_train = np.vstack([part.Y for part in parts]), len(train.Y) if rest else 334
+    data = Dataset(name, X, Y, names, train.label_names, train.n_attributes, key, n_train)
+    data.notes += _NOTES.get(name, [])
+    return data
+
+
+def _onet(key: str) -> Dataset:
+    """Occupations from O*NET (US Department of Labor, CC BY 4.0), with their Holland interests."""
+    import pandas as pd
+
+    files, tables = {file.stem: file for file in fetch("onet")}, {}
+    for topic, scale in _ONET_SCALES.items():
+        header, *rows = first_sheet(files[topic].read_bytes())[0]
+        table = pd.DataFrame([row for row in rows if row[4] == scale], columns=header)
+        wide = table.pivot(index=header[:2], columns="Element Name", values="Data Value")
+        tables[topic] = wide[table["Element Name"].unique()]
+    joined = pd.concat(tables, axis=1, join="inner").sort_index()
+    points = joined["Interests"].to_numpy(int)  # 1 to 6 in RIASEC order, and 0 for none
+    features = joined.drop(columns="Interests", level=0)
+    X = np.ascontiguousarray(features, dtype=float)
+    Y = (points[:, :, None] == np.arange(1, 7)).any(axis=1).astype(int)
+    names = [": ".join(column) for column in features.columns]
+    data = Dataset("onet", X, Y, names, list(_HOLLAND), len(names), key)
+    data.single, data.row_names = points[:, 0] - 1, list(joined.index.get_level_values("Title"))
+    return data

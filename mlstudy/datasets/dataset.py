@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from mlstudy.errors import UserError
 
@@ -30,6 +31,9 @@ class Dataset:
     row_names : list of str, or None
     notes : list of str
         Sentences on how the file was read, for a report.
+    layout : dict
+        How to find the same columns in another file. It holds only plain values, so it can be saved
+        with a model. ``features`` maps each column to its categories, or to None for numbers.
     """
 
     name: str
@@ -43,6 +47,16 @@ class Dataset:
     single: np.ndarray | None = None
     row_names: list[str] | None = None
     notes: list[str] = field(default_factory=list)
+    layout: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.layout = self.layout or {
+            "features": dict.fromkeys(self.feature_names),
+            "sparse": sparse.issparse(self.X),
+            "id": None,
+            "labels": self.label_names,
+            "separator": None,
+        }
 
     def train_test(self) -> tuple[Any, Any, np.ndarray, np.ndarray]:
         """The standard split, as ``X_train, X_test, Y_train, Y_test``."""

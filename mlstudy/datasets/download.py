@@ -46,8 +46,10 @@ def on_disk(name: str) -> bool:
     >>> on_disk("yeast")
     True
     """
-    found = all(_own(each["file"]) or _cached(each["file"]).is_file() for each in sources(name))
-    return found or name.lower() == SHIPPED
+    return name.lower() == SHIPPED or all(
+        _own(each["file"]) or _intact(_cached(each["file"]), each["sha256"])
+        for each in sources(name)
+    )
 
 
 def fetch(name: str) -> list[Path]:
@@ -66,9 +68,13 @@ def _cached(file: str) -> Path:
     return pooch.os_cache("mlstudy") / file
 
 
+def _intact(path: Path, sha256: str) -> bool:
+    return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == sha256
+
+
 def _fetch(file: str, sha256: str, url: str) -> Path:
     if path := _own(file):
-        if hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
+        if not _intact(path, sha256):
             raise UserError(f"{path} does not match its checksum. Replace it with {url}")
         return path
     import pooch
@@ -77,9 +83,9 @@ def _fetch(file: str, sha256: str, url: str) -> Path:
     try:  # pooch checks a temporary file first, and only then moves it into place
         pooch.retrieve(url, f"sha256:{sha256}", path.name, path.parent)
     except (OSError, ValueError) as error:
-        cause = "it came damaged" if type(error) is ValueError else type(error).__name__
+        cause = "wrong checksum" if type(error) is ValueError else type(error).__name__
         raise UserError(
-            f"{file} is missing and its download failed ({cause}). Save {url} as {path}, "
-            f"or as {file} in the folder that MLSTUDY_DATA names."
+            f"{file} is missing or damaged, and its download failed ({cause}). "
+            f"Save {url} as {path}, or as {file} in the folder that MLSTUDY_DATA names."
         ) from error
     return path

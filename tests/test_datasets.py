@@ -1,0 +1,187 @@
+"""The benchmarks against their published figures, and their download."""
+
+import csv
+import hashlib
+import os
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pooch
+import pytest
+from scipy import sparse
+
+from mlstudy.datasets import (
+    BENCHMARKS,
+    LARGE,
+    download,
+    identity,
+    load_dataset,
+    on_disk,
+    read_dataset,
+)
+from mlstudy.errors import UserError
+
+ROOT = Path(__file__).parents[1]
+TABLE_1 = list(csv.DictReader((ROOT / "data/published/tcart-mr-table1.csv").read_text().split()))
+N_TRAIN = [391, 1500, 1211, 1123, 333, 129, 322, 463, 334]
+COLUMNS = {"flags": 43, "birds": 271, "genbase": 1185}
+
+
+def test_benchmarks_are_in_the_order_of_table_1():
+    assert list(BENCHMARKS) == [row["dataset"] for row in TABLE_1]
+
+
+@pytest.mark.parametrize(("row", "n_train"), [*zip(TABLE_1, N_TRAIN, strict=True)], ids=BENCHMARKS)
+def test_table_1(benchmark, row, n_train):
+    data = benchmark(row["dataset"])
+    rows, attributes, labels = (int(row[key]) for key in ("rows", "features", "labels"))
+    assert data.X.shape == (rows, COLUMNS.get(data.name, attributes))
+    assert (data.n_attributes, data.Y.shape) == (attributes, (rows, labels))
+    assert (len(data.feature_names), len(data.label_names)) == (data.X.shape[1], labels)
+    assert data.Y.sum(axis=1).mean() == pytest.approx(float(row["cardinality"]), abs=0.005)
+    assert [part.shape[0] for part in data.train_test()] == [n_train, rows - n_train] * 2
+    assert data.X.dtype == np.float64
+    assert sparse.issparse(data.X) == (data.name in ("enron", "medical"))
+    assert data.identity == identity(data.name)
+
+
+@pytest.mark.parametrize(
+    ("name", "shape"),
+    [("bibtex", (7395, 1836, 159)), ("corel5k", (5000, 499, 374)), ("tmc2007", (28596, 500, 22))],
+)
+def test_large_sets_stay_sparse(benchmark, name, shape):
+    data = benchmark(name)
+    assert (*data.X.shape, data.Y.shape[1]) == shape
+    assert isinstance(data.X, sparse.csr_array)
+    assert data.X.indices.dtype == data.X.indptr.dtype == np.int32
+
+
+def test_genbase_yes_is_1(benchmark):
+    data = benchmark("genbase")
+    yes = sum(file.read_text().count(",YES") for file in download.fetch("genbase"))
+    assert data.X.sum() == yes
+    assert "protein" not in data.feature_names
+
+
+def test_flags_one_hot(benchmark):
+    data = benchmark("flags")
+    assert data.feature_names[:7] == [*(f"landmass={i}" for i in range(1, 7)), "zone=1"]
+    assert (data.X[:, :6].sum(axis=1) == 1).all()
+    assert data.X[0, :7].tolist() == [0, 0, 0, 1, 0, 0, 1]
+
+
+def test_shipped_yeast_is_mulans():
+    if not all(download._own(source["file"]) for source in download.sources("yeast")):
+        pytest.skip("Mulan's copy of yeast is not in MLSTUDY_DATA")
+    test, train = (read_dataset(file) for file in download.fetch("yeast")[:2])
+    shipped = load_dataset("yeast")
+    for ours, theirs in zip(shipped.train_test(), (train.X, test.X, train.Y, test.Y), strict=True):
+        np.testing.assert_array_equal(ours, theirs)
+    assert (shipped.feature_names, shipped.label_names) == (train.feature_names, train.label_names)
+
+
+def test_onet(benchmark):
+    data = benchmark("onet")
+    assert data.X.shape == (966, 57) and len(set(data.feature_names)) == 57
+    assert np.isfinite(data.X).all()
+    assert data.Y.sum(axis=1).mean() == pytest.approx(2.49, abs=0.005)
+    assert data.Y[np.arange(966), data.single].all()
+    assert data.label_names[data.single[data.row_names.index("Chief Executives")]] == "Enterprising"
+    with pytest.raises(UserError, match="no standard split"):
+        data.train_test()
+
+
+def test_identities_differ_and_do_not_drift():
+    assert len({identity(name) for name in (*BENCHMARKS, *LARGE, "onet")}) == 13
+    assert identity("Yeast") == "310fc4c4d9b2"  # recorded results are filed under it
+
+
+def test_misspelt_name():
+    with pytest.raises(UserError, match="Did you mean 'emotions'"):
+        load_dataset("emotion")
+
+
+def test_import_is_light():
+    code = "import sys, mlstudy.datasets; print({'pandas', 'sklearn', 'pooch'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    """A loopback server with the data set "plans", and an empty cache."""
+    files = {f.name: f.read_bytes() for f in (ROOT / "tests/formats").glob("apostrophe.*")}
+    state = SimpleNamespace(files=files, fault=None, requests=0, cache=tmp_path / "cache")
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            state.requests += 1
+            content = files[self.path[1:]]
+            self.send_response(404 if state.fault == "gone" else 200)
+            self.send_header("Content-Length", str(len(content)))
+            self.end_headers()
+            self.wfile.write(
+                {"cut": content[:50], "corrupt": content[::-1]}.get(state.fault, content)
+            )
+
+        def log_message(self, *args):
+            pass
+
+    server = HTTPServer(("127.0.0.1", 0), Handler)
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    sources = [
+        {
+            "file": f"plans/{name}",
+            "sha256": hashlib.sha256(content).hexdigest(),
+            "url": f"http://127.0.0.1:{server.server_port}/{name}",
+        }
+        for name, content in sorted(files.items())
+    ]
+    monkeypatch.setattr(download, "_sources", lambda: {"plans": sources})
+    monkeypatch.setattr(pooch, "os_cache", lambda name: state.cache)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.delenv("MLSTUDY_DATA", raising=False)
+    yield state
+    server.shutdown()
+    server.server_close()
+
+
+def test_downloads_once(site):
+    assert not on_disk("plans")
+    assert load_dataset("plans").Y.sum() == load_dataset("plans").Y.sum() == 8
+    assert on_disk("plans") and site.requests == 2
+
+
+@pytest.mark.parametrize("fault", ["cut", "corrupt", "gone"])
+def test_failed_download_leaves_nothing(site, fault):
+    site.fault = fault
+    with pytest.raises(UserError, match="plans/apostrophe.arff is missing.*MLSTUDY_DATA"):
+        load_dataset("plans")
+    assert not [path for path in site.cache.rglob("*") if path.is_file()]
+    site.fault = None
+    assert load_dataset("plans").Y.sum() == 8
+
+
+def test_damaged_cache_is_downloaded_again(site):
+    load_dataset("plans")
+    (site.cache / "plans/apostrophe.arff").write_text("@relation")
+    assert not on_disk("plans")
+    assert load_dataset("plans").Y.sum() == 8 and site.requests == 3
+
+
+def test_own_folder_is_checked_and_never_written(site, tmp_path, monkeypatch):
+    folder = tmp_path / "own/plans"
+    folder.mkdir(parents=True)
+    for name, content in site.files.items():
+        (folder / name).write_bytes(content)
+    monkeypatch.setenv("MLSTUDY_DATA", str(folder.parent))
+    os.utime(folder, (0, 0))
+    assert on_disk("plans") and load_dataset("plans").Y.sum() == 8
+    (folder / "apostrophe.arff").write_text("@relation")
+    with pytest.raises(UserError, match="apostrophe.arff does not match its checksum"):
+        load_dataset("plans")
+    assert (site.requests, folder.stat().st_mtime, site.cache.exists()) == (0, 0, False)
