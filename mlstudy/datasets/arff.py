@@ -84,7 +84,8 @@ class _Header:
                     if key not in seen:
                         seen[key] = self._new_kind(None if string else _tokens(declared))
                     kind, category = seen[key]
-                self.categories += [len(self.names)] * category
+                if category:
+                    self.categories.append(len(self.names))
                 self.names.append(_show(name))
                 self.kinds.append(kind)
             elif line.lower().startswith("@relation"):
@@ -189,7 +190,7 @@ def _fill_in(header: _Header, matrix: sparse.csr_array) -> sparse.csr_array:
     """A value left out of a sparse row is the first one declared, which is 1 for {1,0}."""
     first = np.array([*(next(iter(codes.values())) for codes in header.codes), 0])[header.kinds]
     if first.any():
-        require_shape(matrix.shape[0], np.count_nonzero(first))
+        require_shape(matrix.shape[0], int(first.sum()))
         matrix.data -= first[matrix.indices]
         matrix += sparse.csr_array(np.ones((matrix.shape[0], 1))) @ sparse.csr_array(first[None])
     matrix.eliminate_zeros()

@@ -7,13 +7,13 @@ import numpy as np
 from scipy import sparse
 
 from mlstudy.datasets.table import (
-    ID_NAME,
     MISSING,
     NUMBER,
     THOUSANDS,
     TRUTH,
     Table,
     fold,
+    is_id_name,
     is_no_yes,
 )
 from mlstudy.errors import UserError
@@ -41,7 +41,7 @@ def plan_features(table: Table, taken: set[int]) -> dict[str, Any]:
             features[name] = categories
     if not features:
         raise UserError(" ".join(["No feature column is left.", *table.notes]))
-    ids.sort(key=lambda name: not ID_NAME.fullmatch(name))
+    ids.sort(key=lambda name: not is_id_name(name))
     first_id = next(iter(ids), None)
     return {"features": features, "sparse": sparse.issparse(table.values), "id": first_id}
 
@@ -56,7 +56,7 @@ def _row_counters(table: Table) -> set[int]:
 
 def _is_id(table: Table, j: int, categories: list[str] | None) -> bool:
     """Text that differs in nearly every row, or a column named like an ID with many values."""
-    named = ID_NAME.fullmatch(table.names[j])
+    named = is_id_name(table.names[j])
     if categories is None and not named:
         return False
     words, places = table.text(j)
@@ -131,7 +131,7 @@ def build_features(table: Table, layout: dict[str, Any]) -> tuple[Any, list[str]
     converted, categories = {}, {}
     for i, (j, kind) in enumerate(zip(columns, features.values(), strict=True)):
         if kind is not None:
-            categories[names[i]], converted[i] = _places(table, j, kind)
+            categories[i], converted[i] = _places(table, j, kind)
         elif j in table.words:
             converted[i] = _numbers(table, j)
     if layout["sparse"]:
@@ -151,9 +151,10 @@ def build_features(table: Table, layout: dict[str, Any]) -> tuple[Any, list[str]
     if categories:
         import pandas as pd
 
-        X = pd.DataFrame(X, columns=names)
-        for name, words in categories.items():
-            X[name] = pd.Categorical.from_codes(X[name].astype(int), words)
+        frame = pd.DataFrame(X, columns=names, copy=False)
+        for i, words in categories.items():
+            frame.isetitem(i, pd.Categorical.from_codes(X[:, i].astype(int), words))
+        return frame, names
     return X, names
 
 

@@ -20,7 +20,9 @@ _MATLAB_LAYOUTS: list[list[tuple[str, ...]]] = [
     [("test_data", "test_target")],
     [("data", "target")],
     [("X", "Y")],
-    *([(name,)] for name in ("test_data", "data", "X")),  # with no labels, to predict on
+    [("test_data",)],  # the rest have no labels, and are to predict on
+    [("data",)],
+    [("X",)],
 ]
 
 
@@ -43,7 +45,7 @@ def read_libsvm(text: str) -> Table:
             except (ValueError, OverflowError):
                 bad = middle
         raise UserError(f"Line {bad} is not a row like 0,3 1:0.5 7:1 ({error}).") from error
-    require_shape(*X.shape, dense=False)
+    require_shape(X.shape[0], X.shape[1], dense=False)
     labels, columns = np.unique([tag for row in tags for tag in row], return_inverse=True)
     ends = np.cumsum([0, *map(len, tags)])
     Y = sparse.csr_array((np.ones(len(columns), bool), columns, ends), (len(tags), len(labels)))

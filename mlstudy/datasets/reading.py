@@ -229,16 +229,16 @@ def _row_names(table: Table, layout: dict[str, Any]) -> list[str] | None:
 
 
 def _content_hash(data: Dataset) -> str:
-    about = [data.feature_names, data.label_names, data.layout["features"], data.n_train]
+    about = [data.feature_names, data.label_names, data.n_train]
     X, digest = data.X, hashlib.sha256(json.dumps(about).encode())
     if sparse.issparse(X):
         arrays = [X.data, X.indices, X.indptr]
     elif isinstance(X, np.ndarray):
         arrays = [X]
     else:
-        from pandas.util import hash_pandas_object
-
-        arrays = [hash_pandas_object(X).to_numpy()]
+        text = [name for name, words in data.layout["features"].items() if words is not None]
+        arrays = [X.select_dtypes(float), *(X[name].array.codes for name in text)]
+        digest.update(json.dumps([X[name].array.categories.tolist() for name in text]).encode())
     for array in [*arrays, data.Y.astype(bool), *([] if data.single is None else [data.single])]:
-        digest.update(np.ascontiguousarray(array).data)
+        digest.update(np.asarray(array).ravel().data)
     return digest.hexdigest()[:12]

@@ -16,7 +16,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mlstudy.datasets.table import ID_NAME, NUMBER, THOUSANDS, Table, require_bytes, require_shape
+from mlstudy.datasets.table import (
+    NUMBER,
+    THOUSANDS,
+    Table,
+    is_id_name,
+    require_bytes,
+    require_shape,
+)
 from mlstudy.errors import UserError, require_memory
 
 Row = tuple[int, list[str]]  # a line number and the cells on it
@@ -169,7 +176,7 @@ def _from_columns(
             if not name.strip() and pc.all(blank).as_py():
                 continue
             doubtful = decimal == "," and pc.any(pc.match_substring(column, ".")).as_py()
-            if not doubtful and not ID_NAME.fullmatch(name.strip()):
+            if not doubtful and not is_id_name(name.strip()):
                 with suppress(pa.ArrowInvalid):
                     numbers = pc.if_else(blank, "nan", column).cast(pa.float64())
         if numbers is None:

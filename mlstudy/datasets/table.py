@@ -21,13 +21,17 @@ NO_YES = [("0", "1"), ("no", "yes"), ("false", "true"), ("n", "y"), ("f", "t")]
 TRUTH = {word: float(value) for pair in NO_YES for value, word in enumerate(pair)}
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-ID_NAME = re.compile(r"(?i:(.*[\W_])?id|id[\W_].*|index|unnamed: \d+|__index_.*)|.*[a-z]I[dD]")
+_ID_NAME = re.compile(r"(?i:(.*[\W_])?id|id[\W_].*|index|unnamed: \d+|__index_.*)|.*[a-z]I[dD]")
 
 
 def fold(text: str) -> str:
     """Text without the differences that typing makes: case, spacing, a full stop and the like."""
     text = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
     return " ".join(text.split()).rstrip(".\0")
+
+
+def is_id_name(name: str) -> bool:
+    return ("d" in name or "D" in name) and bool(_ID_NAME.fullmatch(name))
 
 
 def is_no_yes(words: Iterable[str]) -> bool:
@@ -67,19 +71,20 @@ class Table:
     def __post_init__(self) -> None:
         if not self.values.shape[0]:
             raise UserError("It has no data rows.")
-        if twice := [name for name, count in Counter(self.names).items() if count > 1]:
-            raise UserError(f"Two columns are named {twice[0]!r}. Rename one.")
+        self._exact = {name: j for j, name in enumerate(self.names)}
+        if len(self._exact) < len(self.names):
+            twice = Counter(self.names).most_common(1)[0][0]
+            raise UserError(f"Two columns are named {twice!r}. Rename one.")
 
     @cached_property
-    def _places(self) -> dict[str, int]:
+    def _loose(self) -> dict[str, int]:
         folded = [fold(name) for name in self.names]
         counts = Counter(folded)
-        loose = {name: j for j, name in enumerate(folded) if counts[name] == 1}
-        return loose | {name: j for j, name in enumerate(self.names)}
+        return {name: j for j, name in enumerate(folded) if counts[name] == 1}
 
     def get(self, name: str) -> int | None:
         """The number of the column with this name, if there is one."""
-        return self._places[name] if name in self._places else self._places.get(fold(name))
+        return self._exact[name] if name in self._exact else self._loose.get(fold(name))
 
     def find(self, name: str) -> int:
         if (j := self.get(name)) is not None:
