@@ -20,14 +20,6 @@ from mlstudy.models.trainer import carry_out
 
 EPOCH_GRID = (3, 6, 12, 25, 50, 100)
 D_GRID = (0.25, 1.0, 4.0, 16.0, 64.0)
-# BP-MLL's settings in Zhang and Zhou (2006), with Mulan's weight decay.
-PUBLISHED = {
-    "optimizer": "sgd",
-    "batch_size": 1,
-    "learning_rate": 0.05,
-    "epochs": 100,
-    "weight_decay": 1e-5,
-}
 
 
 @dataclass
@@ -233,7 +225,8 @@ class Network(MultiLabelClassifier):
 class BPMLL(Network):
     """Backpropagation for multi-label learning: a ranking loss, then a fitted threshold.
 
-    It takes the parameters of :class:`Network`. ``BPMLL(**PUBLISHED)`` trains as published.
+    It takes the parameters of :class:`Network`. The published training is ``optimizer="sgd",
+    batch_size=1, learning_rate=0.05, epochs=100, weight_decay=1e-5``.
 
     References
     ----------

@@ -1,0 +1,85 @@
+"""The protocol: the runs that each experiment is made of. Notebooks ask for the same ones."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from mlstudy.datasets import BENCHMARKS, Dataset
+from mlstudy.errors import unknown
+from mlstudy.study.methods import CLASSIFIERS, NETWORKS, NO_LABELS, REDUCERS, Method
+from mlstudy.study.runs import STANDARD, Run, cross_validation
+
+PROFILES = ("quick", "paper")
+SEEDS = 30
+QUICK_SETS, QUICK_SEEDS = ("emotions", "yeast", "flags", "birds"), 10
+CURVES = ("Utility", *REDUCERS, "Random")
+
+# The checks that the first paper did not make.
+CHECK_SEEDS = 10
+SMALL_SETS = ("emotions", "flags", "birds")
+SVM_METHODS = ("BR", "CC", "CLR", "HOMER", "RAkEL", "ECC")
+# BP-MLL's settings in Zhang and Zhou (2006), with Mulan's weight decay.
+ONE_ROW_STEPS = {
+    "optimizer": "sgd",
+    "batch_size": 1,
+    "learning_rate": 0.05,
+    "epochs": 100,
+    "weight_decay": 1e-5,
+}
+# Each of our choices, changed: the methods that it touches, and their parameters.
+VARIANTS: dict[str, tuple[Sequence[str], dict[str, Any]]] = {
+    "Narrow D grid": (NETWORKS[2:], {"D": [0.5, 1, 2]}),
+    "Wide D grid": (NETWORKS[2:], {"D": [1 / 16, 0.25, 1, 4, 16, 64, 256, 1024]}),
+    "One-row steps": (NETWORKS, ONE_ROW_STEPS),
+    "Linear SVMs": (SVM_METHODS, {"kernel": "linear"}),
+}
+
+
+def grid(
+    datasets: Iterable[str | Dataset],
+    methods: Iterable[str | Method],
+    seeds: int = 1,
+    splits: Sequence[str] = (STANDARD,),
+    **params: Any,
+) -> list[Run]:
+    """Every method on every data set and split, for seeds 0 to ``seeds`` − 1.
+
+    Examples
+    --------
+    >>> grid(["yeast"], ["CART-M", "ML-kNN"], seeds=2)
+    [CART-M on yeast (seed 0), CART-M on yeast (seed 1), ML-kNN on yeast (seed 0)]
+    """
+    methods = list(methods)
+    runs = (
+        Run(dataset, method, seed, split, params)
+        for dataset in datasets
+        for method in methods
+        for split in splits
+        for seed in range(seeds)
+    )
+    return list({run.key: run for run in runs}.values())
+
+
+def other_splits(repeats: int = 2) -> list[str]:
+    """Repeated five-fold cross-validation."""
+    return [split for repeat in range(repeats) for split in cross_validation(5, repeat)]
+
+
+def experiments(profile: str = "paper") -> dict[str, list[Run]]:
+    """The runs of a profile, by experiment."""
+    if profile not in PROFILES:
+        raise unknown("profile", profile, PROFILES)
+    if profile == "quick":
+        return {"classifiers": grid(QUICK_SETS, (*NETWORKS, NO_LABELS), QUICK_SEEDS)}
+    return {
+        "classifiers": grid(BENCHMARKS, (*CLASSIFIERS, NO_LABELS), SEEDS),
+        "reduction": grid(BENCHMARKS, CURVES, SEEDS),
+        "checks": [
+            *grid(BENCHMARKS, ("ML-kNN", "BR"), 5, features="TCART-MR"),
+            *grid(BENCHMARKS, ("TCART-M", "TCART-MR"), 1, other_splits()),
+            *(
+                run
+                for methods, params in VARIANTS.values()
+                for run in grid(SMALL_SETS, methods, CHECK_SEEDS, **params)
+            ),
+        ],
+    }

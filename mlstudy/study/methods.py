@@ -1,0 +1,164 @@
+"""The registry: every method that the notebooks, the commands and the tables know.
+
+Raise a method's ``revision`` whenever its behaviour changes. That orphans its old runs, and those
+of the methods that inherit its choices. Classes are imported only when a run is computed.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+
+from mlstudy.errors import unknown
+from mlstudy.metrics import evaluate
+
+Details = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Method:
+    """How the study builds one method, and what it records of it.
+
+    Parameters
+    ----------
+    name : str
+    make : function
+        From keywords to an unfitted estimator. The keywords are the run's parameters and the
+        choices that it inherits or replays.
+    revision : int or str
+    random : bool
+        A method with no randomness runs once, whatever the seed.
+    stack : int
+        How many runs to fit together.
+    inherits : str, optional
+        The method whose tuned choices this one reuses, from its run on the same data and seed.
+    describe : function
+        From the fitted model and the test rows to the record's details. Its entry ``"choices"``
+        holds the keywords that fix whatever was tuned.
+    """
+
+    name: str
+    make: Callable[..., Any]
+    revision: int | str = 1
+    random: bool = True
+    stack: int = 1
+    inherits: str | None = None
+    describe: Callable[[Any, Any, np.ndarray], Details] = lambda model, X, Y: {}
+
+
+def _new(name: str, /, **keywords: Any) -> Any:
+    return resolve_name(name if ":" in name else f"mlstudy:{name}")(**keywords)
+
+
+def _with_svm(name: str, /, **svm: Any) -> Any:
+    """A transformation on the SVM that the keywords describe or, with none, on a tuned one."""
+    return _new(name, estimator=_new("sklearn.svm:SVC", **svm) if svm else None)
+
+
+def _reduced(reducer: str | None, /, n_features: int, **keywords: Any) -> Any:
+    """TCART-M behind a reducer. ``n_features`` is TCART-MR's, where the curve gets a point too."""
+    found = reducer and resolve_name(f"mlstudy.reduction.{reducer}")
+    found = found() if isinstance(found, type) else found
+    return _new("mlstudy.reduction.curve:ReducedTCARTM", reducer=found, also=n_features, **keywords)
+
+
+def _rounded(values: Any) -> list[float]:
+    return [float(f"{value:.5g}") for value in values]
+
+
+def _network_details(model: Any, X: Any, Y: np.ndarray) -> Details:
+    tuning = [step | {"score": round(step["score"], 5)} for step in model.tuning_]
+    return {"choices": {**model.settings_, "epochs": model.epochs_}, "tuning": tuning}
+
+
+def _tcartmr_details(model: Any, X: Any, Y: np.ndarray) -> Details:
+    kept = np.flatnonzero(model.support_).tolist()
+    return {
+        "choices": {**model.settings_, "epochs": model.epochs_, "n_features": len(kept)},
+        "utilities": _rounded(model.utilities_),
+        "kept": kept,
+        "search": model.search_,
+    }
+
+
+def _svm_details(model: Any, X: Any, Y: np.ndarray) -> Details:
+    svm = model.estimator_
+    return {"choices": {"kernel": svm.kernel, "C": svm.C, "gamma": svm.gamma}}
+
+
+def _curve_details(model: Any, X: Any, Y: np.ndarray) -> Details:
+    """Each size's inner score and, for the optimistic tables only, its 16 test measures."""
+    curve = [
+        {
+            "size": size,
+            "inner": model.inner_.get(size),
+            "test": [round(value, 6) for value in evaluate(Y, scores > 0, scores).values()],
+        }
+        for size, scores in model.scores_by_size(X).items()
+    ]
+    details = {"choices": {"size": model.size_}, "curve": curve}
+    if model.projection_ is None:
+        details["kept"] = sorted(model.ranking_[: model.size_].tolist())
+    return details
+
+
+def _network(name: str, estimator: str) -> Method:
+    return Method(name, partial(_new, estimator), stack=10, describe=_network_details)
+
+
+def _transformation(name: str, estimator: str, random: bool) -> Method:
+    return Method(name, partial(_with_svm, estimator), random=random, inherits="BR")
+
+
+def _reducer(name: str, reducer: str | None) -> Method:
+    make = partial(_reduced, reducer)
+    return Method(name, make, stack=5, inherits="TCART-MR", describe=_curve_details)
+
+
+NO_LABELS = "No labels"
+METHODS = {
+    method.name: method
+    for method in (
+        Method(NO_LABELS, partial(_new, "mlstudy.models.baseline:NoLabels"), random=False),
+        _network("BP-MLL", "BPMLL"),
+        _network("CART-M", "CARTM"),
+        _network("TCART-M", "TCARTM"),
+        Method(
+            "TCART-MR",
+            partial(_new, "TCARTMR"),
+            stack=10,
+            inherits="TCART-M",
+            describe=_tcartmr_details,
+        ),
+        Method("BR", partial(_with_svm, "BinaryRelevance"), random=False, describe=_svm_details),
+        _transformation("CC", "ClassifierChain", random=False),
+        _transformation("CLR", "CalibratedLabelRanking", random=False),
+        _transformation("HOMER", "HOMER", random=True),
+        Method("ML-kNN", partial(_new, "MLkNN"), random=False),
+        _transformation("RAkEL", "RAkEL", random=True),
+        Method("RF-PCT", partial(_new, "RFPCT")),
+        _transformation("ECC", "ECC", random=True),
+        Method("Rank-SVM", partial(_new, "RankSVM"), random=False),
+        Method("ML-RBF", partial(_new, "MLRBF")),
+        _reducer("Utility", None),
+        _reducer("PCA", "projections:PrincipalComponents"),
+        _reducer("MLSI", "projections:MLSI"),
+        _reducer("MDDM", "projections:MDDM"),
+        _reducer("Random", "curve:random_importance"),
+    )
+}
+NETWORKS = ("BP-MLL", "CART-M", "TCART-M", "TCART-MR")
+CLASSIFIERS = (*NETWORKS, "BR", "CC", "CLR", "HOMER", "ML-kNN", "RAkEL", "RF-PCT", "ECC")
+REDUCERS = ("PCA", "MLSI", "MDDM")
+
+
+def lookup(method: str | Method) -> Method:
+    """The registry's entry for a name. A method of your own is returned as it is."""
+    if isinstance(method, Method):
+        return method
+    if method not in METHODS:
+        raise unknown("method", method, METHODS)
+    return METHODS[method]
