@@ -1,0 +1,66 @@
+"""From a frame of results to means, ranks and rank sums."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from mlstudy.metrics import LOWER_IS_BETTER, MEASURES, turned
+from mlstudy.paths import study_root
+
+
+def published(name: str) -> pd.DataFrame:
+    """A table in ``data/published``, indexed by its first column."""
+    return pd.read_csv(study_root() / "data" / "published" / f"{name}.csv", index_col=0)
+
+
+def means(results: pd.DataFrame) -> pd.DataFrame:
+    """Each measure's mean over the runs, indexed by data set and method."""
+    return results.groupby(["dataset", "method"], sort=False)[list(MEASURES)].mean()
+
+
+def by_run(results: pd.DataFrame) -> pd.DataFrame:
+    """The measures by data set, run and method. A method that ran once stands in every run."""
+    once = results.groupby(["dataset", "method"])["run"].transform("size") == 1
+    copies = [results[once].assign(run=run) for run in results["run"].unique()]
+    every = pd.concat([results[~once], *copies])
+    return every.set_index(["dataset", "run", "method"])[list(MEASURES)]
+
+
+def ranks(values: pd.DataFrame, ties: str = "min") -> pd.DataFrame:
+    """Each method's place on each measure, among the rows that share its other index levels.
+
+    Tied methods share the lowest place or, with ``ties="average"``, the mean of their places.
+
+    Examples
+    --------
+    >>> index = pd.MultiIndex.from_product([["set"], ["A", "B"]], names=["dataset", "method"])
+    >>> values = pd.DataFrame({"coverage": [2.0, 1.0], "micro_f1": [0.5, 0.5]}, index)
+    >>> ranks(values).to_numpy().tolist()
+    [[2.0, 1.0], [1.0, 1.0]]
+    """
+    signs = [1 if measure in LOWER_IS_BETTER else -1 for measure in values.columns]
+    contests = [level for level in values.index.names if level != "method"]
+    # Rounding keeps the order of a sum from breaking a tie.
+    return (values * signs).round(10).groupby(contests).rank(ties, na_option="bottom")
+
+
+def rank_sums(places: pd.DataFrame, by: str | Sequence[str] = "dataset") -> pd.DataFrame:
+    """Places summed, with a column per method and a row per ``by``: dataset, measure or run."""
+    long = places.rename_axis(columns="measure").stack()
+    keys = [by] if isinstance(by, str) else list(by)
+    return long.groupby([*keys, "method"], sort=False).sum().unstack("method", sort=False)
+
+
+def mean_score(values: pd.DataFrame) -> pd.Series:
+    """The tuning criterion of each row of benchmark results: 16 measures in one, 1 being best."""
+    datasets = (
+        values["dataset"] if "dataset" in values else values.index.get_level_values("dataset")
+    )
+    n_labels = profiles()["labels"][np.asarray(datasets)].to_numpy()
+    return sum(turned(name, values[name], n_labels) for name in MEASURES) / len(MEASURES)
+
+
+def profiles() -> pd.DataFrame:
+    """The recorded size and make-up of each data set."""
+    return pd.read_csv(study_root() / "data" / "results" / "datasets.csv", index_col=0)
