@@ -9,8 +9,10 @@ from typing import Any
 _HOMES = {
     "load_dataset": "datasets",
     "read_dataset": "datasets",
+    "compare": "own",
     "evaluate": "metrics",
     "fit_runs": "models.base",
+    "Network": "models.networks",
     "BPMLL": "models.networks",
     "CARTM": "models.networks",
     "TCARTM": "models.networks",
@@ -26,6 +28,7 @@ _HOMES = {
     "RankSVM": "models.ranksvm",
     "MLRBF": "models.mlrbf",
     "AutoClassifier": "models.auto",
+    "SinglePositiveClassifier": "models.single",
     "UtilitySelector": "reduction.utility",
     "MLSI": "reduction.projections",
     "MDDM": "reduction.projections",

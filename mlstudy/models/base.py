@@ -7,12 +7,13 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.model_selection import KFold
+from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlstudy.errors import UserError
 from mlstudy.metrics import as_labels
-from mlstudy.models.scaling import Matrix, Scaler
+from mlstudy.models.scaling import Matrix, Scaler, dense
 
 INNER_FOLDS = 3
 
@@ -98,9 +99,21 @@ def inner_folds(n_rows: int, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
 
 
 def outputs(model: Any, X: Any) -> tuple[np.ndarray, np.ndarray]:
-    """The predicted labels and the scores of one of our classifiers, computed once."""
-    scores = model.decision_function(X)
-    return model._labels(scores), scores
+    """The predicted labels and the scores of any scikit-learn style multi-label classifier."""
+    if isinstance(model, Pipeline):
+        return outputs(model[-1], model[:-1].transform(X) if len(model) > 1 else X)
+    if isinstance(model, MultiLabelClassifier):
+        scores = model.decision_function(X)
+        return model._labels(scores), scores
+    predicted = dense(model.predict(X))
+    if hasattr(model, "decision_function"):
+        return predicted, dense(model.decision_function(X))
+    if not hasattr(model, "predict_proba"):
+        return predicted, predicted
+    scores = model.predict_proba(X)
+    if isinstance(scores, list):  # one array per label, with a column per class seen in training
+        scores = np.column_stack([p @ c for p, c in zip(scores, model.classes_, strict=True)])
+    return predicted, dense(scores)
 
 
 def fit_together(models: Sequence[Any], Xs: Sequence[Any], Ys: Sequence[Any]) -> None:

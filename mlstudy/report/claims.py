@@ -117,8 +117,8 @@ def _forty_percent(utility: pd.DataFrame) -> Claim:
         f"{free} of {sets} sets. Change in mean score {estimate(changes['mean']):+.3f}",
         verdict(2 * free > sets, 3 * free >= sets, changes["low"].notna().all()),
         "Remove the least useful 40% of the varying features. A set counts if the 95% interval of "
-        f"the change in the mean of the 16 measures lies above −{MARGIN}. Holds if most sets count; "
-        "partly if a third do.",
+        f"the change in the mean of the 16 measures lies above −{MARGIN}. Holds if most sets "
+        "count; partly if a third do.",
         "reduction",
     )
 

@@ -1,6 +1,6 @@
 """The protocol: the runs that each experiment is made of. Notebooks ask for the same ones."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from mlstudy.datasets import BENCHMARKS, Dataset
@@ -8,13 +8,12 @@ from mlstudy.errors import unknown
 from mlstudy.study.methods import CLASSIFIERS, NETWORKS, NO_LABELS, REDUCERS, Method
 from mlstudy.study.runs import STANDARD, Run, cross_validation
 
-PROFILES = ("quick", "paper")
 SEEDS = 30
 QUICK_SETS, QUICK_SEEDS = ("emotions", "yeast", "flags", "birds"), 10
 CURVES = ("Utility", *REDUCERS, "Random")
 
 # The checks that the first paper did not make.
-CHECK_SEEDS = 10
+CHECK_SEEDS, SELECTION_SEEDS = 10, 5
 SMALL_SETS = ("emotions", "flags", "birds")
 SVM_METHODS = ("BR", "CC", "CLR", "HOMER", "RAkEL", "ECC")
 # BP-MLL's settings in Zhang and Zhou (2006), with Mulan's weight decay.
@@ -64,22 +63,30 @@ def other_splits(repeats: int = 2) -> list[str]:
     return [split for repeat in range(repeats) for split in cross_validation(5, repeat)]
 
 
-def experiments(profile: str = "paper") -> dict[str, list[Run]]:
+def experiments(profile: str = "paper", only: Sequence[str] | None = None) -> dict[str, list[Run]]:
     """The runs of a profile, by experiment."""
     if profile not in PROFILES:
         raise unknown("profile", profile, PROFILES)
-    if profile == "quick":
-        return {"classifiers": grid(QUICK_SETS, (*NETWORKS, NO_LABELS), QUICK_SEEDS)}
-    return {
-        "classifiers": grid(BENCHMARKS, (*CLASSIFIERS, NO_LABELS), SEEDS),
-        "reduction": grid(BENCHMARKS, CURVES, SEEDS),
-        "checks": [
-            *grid(BENCHMARKS, ("ML-kNN", "BR"), 5, features="TCART-MR"),
-            *grid(BENCHMARKS, ("TCART-M", "TCART-MR"), 1, other_splits()),
-            *(
-                run
-                for methods, params in VARIANTS.values()
-                for run in grid(SMALL_SETS, methods, CHECK_SEEDS, **params)
-            ),
-        ],
-    }
+    known = PROFILES[profile]
+    for name in only or ():
+        if name not in known:
+            raise unknown("experiment", name, known)
+    return {name: known[name]() for name in only or known}
+
+
+def _checks() -> list[Run]:
+    runs = grid(BENCHMARKS, ("ML-kNN", "BR"), SELECTION_SEEDS, features="TCART-MR")
+    runs += grid(BENCHMARKS, ("TCART-M", "TCART-MR"), 1, other_splits())
+    for methods, params in VARIANTS.values():
+        runs += grid(SMALL_SETS, methods, CHECK_SEEDS, **params)
+    return runs
+
+
+PROFILES: dict[str, dict[str, Callable[[], list[Run]]]] = {
+    "quick": {"classifiers": lambda: grid(QUICK_SETS, (*NETWORKS, NO_LABELS), QUICK_SEEDS)},
+    "paper": {
+        "classifiers": lambda: grid(BENCHMARKS, (*CLASSIFIERS, NO_LABELS), SEEDS),
+        "reduction": lambda: grid(BENCHMARKS, CURVES, SEEDS),
+        "checks": _checks,
+    },
+}

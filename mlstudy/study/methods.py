@@ -38,6 +38,8 @@ class Method:
     describe : function
         From the fitted model and the test rows to the record's details. Its entry ``"choices"``
         holds the keywords that fix whatever was tuned.
+    requires : tuple of str
+        Optional modules that it needs.
     """
 
     name: str
@@ -47,6 +49,7 @@ class Method:
     stack: int = 1
     inherits: str | None = None
     describe: Callable[[Any, Any, np.ndarray], Details] = lambda model, X, Y: {}
+    requires: tuple[str, ...] = ()
 
 
 def _new(name: str, /, **keywords: Any) -> Any:

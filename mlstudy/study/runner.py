@@ -20,9 +20,9 @@ from mlstudy.study.store import FORMAT, Record, Store
 
 
 def results(
-    runs: Iterable[Run], store: Store | None = None, jobs: int | None = None
+    runs: Iterable[Run], store: Store | None = None, recorded_only: bool = False
 ) -> pd.DataFrame:
-    """The runs' records, one row each. Any that are lacking are computed first.
+    """The runs' records, one row each. Unless ``recorded_only``, missing ones are computed.
 
     The columns are ``dataset``, ``method``, ``run``, ``split``, the 16 measures, ``cpu_seconds``
     (fitting, with any inherited tuning, and predicting), ``params`` and ``details``.
@@ -32,12 +32,12 @@ def results(
     if not runs:
         raise UserError("No runs were asked for: give at least one data set, method and seed.")
     lacking = [run for run in runs if not store.done(run)]
-    if lacking and os.environ.get("MLSTUDY_RECORDED_ONLY"):
+    if lacking and (recorded_only or os.environ.get("MLSTUDY_RECORDED_ONLY")):
         raise UserError(
             f"{len(lacking)} runs are not recorded, such as {lacking[0]}. Compute the study's "
             "own with `mlstudy reproduce`, or a changed page's with `mlstudy run NOTEBOOK`."
         )
-    raise_failures(compute(lacking, store, jobs))
+    raise_failures(compute(lacking, store))
     rows = [
         {"dataset": run.name, "method": run.method.name, "run": run.seed, "split": run.split}
         | {name: store.records[run.key][name] for name in (*MEASURES, "params", "details")}

@@ -1,0 +1,175 @@
+"""The ``mlstudy`` command. Each subcommand imports what it needs, so that help comes at once."""
+
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from mlstudy.errors import UserError
+
+
+def book(args: Namespace) -> None:
+    """Execute the notebooks that changed, and build the book."""
+    from mlstudy.book import build
+
+    print(build(args.jobs))
+
+
+def run(args: Namespace) -> None:
+    """Execute one notebook with new parameters, into a page of its own."""
+    from mlstudy.book import run
+
+    print(run(args.notebook, dict(args.parameter)))
+
+
+def reproduce(args: Namespace) -> None:
+    """Compute the study's runs. Resumes where it stopped."""
+    from mlstudy.study import compute, experiments
+    from mlstudy.study.runner import raise_failures, with_needs
+    from mlstudy.study.store import Store
+
+    chosen = experiments(args.profile, args.experiment)
+    runs = with_needs(run for runs in chosen.values() for run in runs)
+    store = Store.of_study(fresh=args.fresh)
+    failures = compute(runs, store, args.jobs, args.scheduler)
+    if args.record:
+        Store.of_study().record({name: with_needs(runs) for name, runs in chosen.items()})
+    raise_failures(failures)
+    print(f"All {len(runs)} runs are {'recorded' if args.record else 'done'}.")
+
+
+def results(args: Namespace) -> None:
+    """Print the classifiers' runs as CSV: dataset, method, run, then the 16 measures."""
+    from mlstudy.metrics import MEASURES
+    from mlstudy.study import CLASSIFIERS, experiments, results
+
+    runs = experiments(args.profile, ["classifiers"])["classifiers"]
+    frame = results([run for run in runs if run.method.name in CLASSIFIERS], recorded_only=True)
+    frame[["dataset", "method", "run", *MEASURES]].to_csv(sys.stdout, index=False)
+
+
+def verify(args: Namespace) -> None:
+    """Recompute a random sample of the recorded runs, and fail if they disagree."""
+    from tqdm import tqdm
+
+    from mlstudy.datasets import on_disk
+    from mlstudy.paths import study_root
+    from mlstudy.study import experiments
+    from mlstudy.study.store import Store
+    from mlstudy.study.verify import TOLERANCE, replay, sample
+
+    store = Store(study_root() / "data" / "results", None)
+    every = [run for runs in experiments().values() for run in runs]
+    if not (runs := sample(every, store, args.per_method, args.seed)):
+        raise UserError("No recorded run can be checked. Record some: mlstudy reproduce --record")
+    names = {run.name for run in every}
+    if (present := set(filter(on_disk, names))) != names:
+        print(f"Checking {', '.join(sorted(present))} alone: no other data is on disk.")
+    if left_out := {run.method.name for run in every} - {run.method.name for run in runs}:
+        print(f"Not checked, for want of a record or an extra: {', '.join(sorted(left_out))}.")
+    checked = tqdm(replay(runs, store), total=len(runs), unit="run", leave=False, disable=None)
+    problems = [f"{run}: {problem}" for run, problem in checked if problem]
+    if problems:
+        raise UserError(f"{len(problems)} of {len(runs)} runs disagree. {'. '.join(problems)}.")
+    print(f"All {len(runs)} runs agree with their records to {TOLERANCE}.")
+
+
+def compare(args: Namespace) -> None:
+    """Compare the methods on your own data, and write a report."""
+    from mlstudy.own import compare
+
+    options = {name: vars(args)[name] for name in ("test", "folds", "seed", "jobs", "save")}
+    methods = args.methods and [name.strip() for one in args.methods for name in one.split(",")]
+    labels = args.labels[0] if args.labels and len(args.labels) == 1 else args.labels
+    out = args.out or f"{Path(args.file).stem}-comparison"
+    print(compare(args.file, labels, methods=methods, out=out, overwrite=args.overwrite, **options))
+
+
+def predict(args: Namespace) -> None:
+    """Label new rows with a model that `compare --save` wrote."""
+    from mlstudy.own import predict
+
+    text = predict(args.model, args.file, args.out, args.overwrite)
+    print(f"{args.out}\n" if args.out else text, end="")
+
+
+def init(args: Namespace) -> None:
+    """Write an editable copy of the study."""
+    from mlstudy.book import init
+
+    print(f"Wrote {init(args.folder)}. Run `mlstudy book` inside it.")
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+def parser() -> ArgumentParser:
+    top = _Parser(prog="mlstudy", description="A reproducible study of multi-label classification.")
+    commands = top.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(function: Callable[[Namespace], None]) -> Callable[..., object]:
+        about = function.__doc__
+        sub = commands.add_parser(function.__name__, help=about, description=about)
+        sub.set_defaults(function=function)
+        if function in (book, reproduce, compare):
+            sub.add_argument(
+                "--jobs", type=int, metavar="N", help="processes (default: one a core)"
+            )
+        if function in (reproduce, results):
+            sub.add_argument("--profile", choices=("quick", "paper"), default="paper")
+        if function in (compare, predict):
+            sub.add_argument("--overwrite", action="store_true", help="replace existing output")
+        return sub.add_argument
+
+    command(book)
+    add = command(run)
+    add("notebook", help="a page's name, such as measures, or a notebook's path")
+    add("-p", "--parameter", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"))
+    add = command(reproduce)
+    add("--experiment", action="append", metavar="NAME", help="only this one; may be repeated")
+    add("--scheduler", metavar="ADDRESS", help="a Dask scheduler, whose workers do the runs")
+    add("--fresh", action="store_true", help="ignore the recorded runs")
+    add("--record", action="store_true", help="compact the runs into data/results")
+    command(results)
+    add = command(verify)
+    add("--per-method", type=int, default=1, metavar="N", help="runs of each method (default: 1)")
+    add("--seed", type=int, help="draw the same sample each time")
+    add = command(compare)
+    add("file")
+    add("--labels", nargs="+", help="column names, a pattern, a count, or an XML file")
+    add("--test", metavar="FILE", help="score on this file instead of cross-validating")
+    add("--methods", nargs="+", metavar="NAME", help="names from the book, or module:Class")
+    add("--folds", type=int, default=5, metavar="N", help="(default: 5)")
+    add("--seed", type=int, default=0)
+    add("--out", metavar="DIR", help="where the report goes (default: FILE-comparison)")
+    add("--save", metavar="MODEL", help="write the best model, refitted on all rows")
+    add = command(predict)
+    add("model")
+    add("file")
+    add("--out", metavar="CSV", help="write here instead of printing")
+    command(init)("folder", metavar="DIR")
+    return top
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = parser().parse_args(argv)
+    try:
+        args.function(args)
+        sys.stdout.flush()
+    except BrokenPipeError:  # as in `mlstudy results | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (UserError, OSError) as error:
+        print(f"mlstudy: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("\nmlstudy: stopped. Finished work is kept; run it again to resume.", file=sys.stderr)
+        return 130
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
