@@ -41,7 +41,7 @@ def attempt(data: Dataset, method: Method, cases: Sequence[Case]) -> list[dict[s
 
 
 def _outcomes(data: Dataset, method: Method, cases: Sequence[Case]) -> list[dict[str, Any]]:
-    models = [seeded(method.make(**case.keywords), case.random_state) for case in cases]
+    models = [_model(data, method, case) for case in cases]
     X_train, Y_train, X_test, Y_test = zip(*_parts(data, cases), strict=True)
     start = time.thread_time()
     fit_together(models, X_train, Y_train)
@@ -60,6 +60,14 @@ def _outcomes(data: Dataset, method: Method, cases: Sequence[Case]) -> list[dict
             | {"versions": _versions(), "details": details}
         )
     return outcomes
+
+
+def _model(data: Dataset, method: Method, case: Case) -> Any:
+    """The unfitted model. Unless the run sets it, it is told the training rows' mean set size."""
+    model = seeded(method.make(**case.keywords), case.random_state)
+    if getattr(model, "expected_labels", None) is None:
+        model.expected_labels = float(data.Y[case.rows[0]].sum(axis=1).mean())
+    return model
 
 
 def _parts(data: Dataset, cases: Sequence[Case]) -> Iterator[tuple[Any, Any, Any, Any]]:
