@@ -1,0 +1,58 @@
+"""Calibrated label ranking: a vote between every two labels."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from mlstudy.errors import require_memory
+from mlstudy.models.binary import Panel, PanelClassifier, Task, shares_kernel, tie_break
+from mlstudy.models.scaling import Matrix
+
+
+class CalibratedLabelRanking(PanelClassifier):
+    """A classifier for each pair of labels, on the rows where they differ (Fürnkranz et al., 2008).
+
+    Binary relevance sets each label against a virtual one, and a label is predicted if it has at
+    least the virtual label's votes. The score is its lead in votes, and its margin against the
+    virtual label orders the labels with equal votes. A pair that never differs casts no vote.
+
+    Parameters
+    ----------
+    estimator : scikit-learn classifier, optional
+        By default an RBF SVM, with C and gamma chosen on inner folds by ``tune_svm``.
+    scale : {"standard", "minmax", None}
+
+    Examples
+    --------
+    >>> from sklearn.svm import SVC
+    >>> X, Y = [[0], [1], [8], [9]], [[1, 0], [1, 0], [0, 1], [0, 1]]
+    >>> CalibratedLabelRanking(SVC()).fit(X, Y).predict([[2], [7]]).tolist()
+    [[1, 0], [0, 1]]
+    """
+
+    def _fit(self, X: Matrix, Y: np.ndarray) -> None:
+        Q, on = Y.shape[1], Y.sum(axis=1)
+        # An SVM keeps up to a number for each row of a pair, a linear model one for each feature.
+        if self.estimator is None or shares_kernel(self.estimator):
+            size = 200 * Q**2 + 40 * float(on @ (Q - on))
+        else:
+            size = Q**2 / 2 * (1000 + 8 * X.shape[1])
+        require_memory(size, f"The {Q * (Q - 1) // 2} pairs of labels", "HOMER or BinaryRelevance")
+        pairs = [(i, j) for i, j in combinations(range(Q), 2) if (Y[:, i] != Y[:, j]).any()]
+        self.pairs_ = np.array(pairs, dtype=int).reshape(-1, 2)
+        self.panel_ = Panel(self._choose_estimator(X, Y)).fit(X, self._tasks(Y))
+
+    def _tasks(self, Y: np.ndarray) -> Iterator[Task]:
+        yield from ((None, y) for y in Y.T)
+        for i, j in self.pairs_:
+            rows = np.flatnonzero(Y[:, i] != Y[:, j])
+            yield rows, Y[rows, j]
+
+    def _combine(self, margins: np.ndarray) -> np.ndarray:
+        Q = len(self.classes_)
+        against_virtual, duels = margins[:, :Q], margins[:, Q:]
+        winners = np.where(duels > 0, self.pairs_[:, 1], self.pairs_[:, 0])
+        votes = np.array([np.bincount(row, minlength=Q) for row in winners]) + (against_virtual > 0)
+        virtual_votes = (against_virtual <= 0).sum(axis=1, keepdims=True)
+        return votes - virtual_votes + tie_break(against_virtual)

@@ -1,0 +1,103 @@
+"""HOMER: a tree of ever smaller groups of labels."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from mlstudy.models.base import draw_seed
+from mlstudy.models.binary import Panel, PanelClassifier, Task
+from mlstudy.models.kernels import check_range, squared_distances
+from mlstudy.models.scaling import Matrix
+
+MAX_ROUNDS = 20
+
+
+class HOMER(PanelClassifier):
+    """A hierarchy of multi-label classifiers over clusters of labels (Tsoumakas et al., 2008).
+
+    Each node's classifier asks whether a row has any of the node's labels, and learns from the
+    rows that have one of its parent's; the root's children learn from all rows. A label is
+    predicted if every node on its path says yes. Predicted labels score above 0 and the rest
+    below, and within each kind the product of the path's logistic margins gives the order.
+
+    Parameters
+    ----------
+    estimator : scikit-learn classifier, optional
+        By default an RBF SVM, with C and gamma chosen on inner folds by ``tune_svm``.
+    n_children : int
+        The most children that a node has.
+    scale : {"standard", "minmax", None}
+    random_state : int, optional
+
+    Attributes
+    ----------
+    groups_ : list of arrays
+        The labels of each node but the root. A parent comes before its children.
+
+    Examples
+    --------
+    >>> from sklearn.svm import SVC
+    >>> X, Y = [[0], [1], [8], [9]], [[1, 1, 0, 0]] * 2 + [[0, 0, 1, 1]] * 2
+    >>> HOMER(SVC(), random_state=0).fit(X, Y).predict([[2], [7]]).tolist()
+    [[1, 1, 0, 0], [0, 0, 1, 1]]
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        n_children: int = 3,
+        scale: str | None = "standard",
+        random_state: Any = None,
+    ) -> None:
+        super().__init__(estimator, scale)
+        self.n_children = n_children
+        self.random_state = random_state
+
+    def _fit(self, X: Matrix, Y: np.ndarray) -> None:
+        check_range("n_children", self.n_children, 2, whole=True)
+        seed = draw_seed(self.random_state)
+        estimator, rng = self._choose_estimator(X, Y, seed), np.random.RandomState(seed)
+        self.groups_, tasks = [], list[Task]()
+        parents: list[tuple[np.ndarray, np.ndarray | None]] = [(np.arange(Y.shape[1]), None)]
+        while parents:
+            labels, rows = parents.pop()
+            cluster = balanced_kmeans(Y.T[labels].astype(float), self.n_children, rng)
+            for child in np.unique(cluster):
+                group = labels[cluster == child]
+                has_any = Y[:, group].any(axis=1)
+                self.groups_.append(group)
+                tasks.append((rows, has_any if rows is None else has_any[rows]))
+                if len(group) > 1:
+                    parents.append((group, np.flatnonzero(has_any)))
+        self.panel_ = Panel(estimator).fit(X, tasks)
+
+    def _combine(self, margins: np.ndarray) -> np.ndarray:
+        belief = np.ones((len(margins), len(self.classes_)))
+        rejected = np.zeros(belief.shape, dtype=bool)
+        for group, margin in zip(self.groups_, margins.T[:, :, None], strict=True):
+            belief[:, group] *= expit(2 * margin)
+            rejected[:, group] |= margin <= 0
+        return belief - rejected
+
+
+def balanced_kmeans(points: np.ndarray, k: int, rng: np.random.RandomState) -> np.ndarray:
+    """Each point's cluster, where no cluster holds more than its share, rounded up."""
+    if len(points) <= k:
+        return np.arange(len(points))
+    centres = points[rng.choice(len(points), k, replace=False)]
+    previous = np.full(len(points), -1)
+    for _ in range(MAX_ROUNDS):
+        cluster, room = np.full(len(points), -1), [-(-len(points) // k)] * k
+        # Closest matches first, so a full cluster turns away its farthest points.
+        for match in np.argsort(squared_distances(points, centres).round(9), None, kind="stable"):
+            point, centre = divmod(match, k)
+            if cluster[point] < 0 and room[centre]:
+                cluster[point] = centre
+                room[centre] -= 1
+        if (cluster == previous).all():
+            break
+        previous = cluster
+        for centre in np.unique(cluster):
+            centres[centre] = points[cluster == centre].mean(axis=0)
+    return cluster

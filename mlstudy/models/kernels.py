@@ -1,0 +1,94 @@
+"""Products, distances and kernels between rows, dense or sparse, in blocks that fit in memory."""
+
+from collections.abc import Callable, Iterator
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import gen_batches
+from sklearn.utils.extmath import row_norms
+
+from mlstudy.errors import UserError
+from mlstudy.models.scaling import Matrix, dense
+
+KERNELS = ("linear", "poly", "rbf", "sigmoid")
+BLOCK_CELLS = 2**22
+
+
+def check_range(
+    name: str, value: Any, low: float, high: float = np.inf, whole: bool = False
+) -> None:
+    """Refuse a parameter that is not a number from ``low`` to ``high``."""
+    if not (isinstance(value, Integral if whole else Real) and low <= float(value) <= high):
+        limits = f"of at least {low}" if high == np.inf else f"from {low} to {high}"
+        raise UserError(f"{name} must be a {'whole ' * whole}number {limits}, not {value!r}.")
+
+
+def blocks(n_rows: int, width: int) -> Iterator[slice]:
+    """Runs of rows, short enough that ``width`` numbers for each take about 32 MB."""
+    return gen_batches(n_rows, max(1, BLOCK_CELLS // max(width, 1)))
+
+
+def in_blocks(function: Callable[[Matrix], np.ndarray], X: Matrix, width: int) -> np.ndarray:
+    """``function(X)``, for a function that works row by row and needs ``width`` numbers a row."""
+    return np.concatenate([function(X[rows]) for rows in blocks(X.shape[0], width)])
+
+
+def storable(X: Matrix) -> Matrix:
+    """X in the form that liblinear, libsvm, trees and skops all take: if sparse, 32-bit CSR."""
+    if not sparse.issparse(X):
+        return X
+    return sparse.csr_matrix((X.data, X.indices, X.indptr), X.shape).sorted_indices()
+
+
+def products(X: Matrix, Z: Matrix) -> np.ndarray:
+    """⟨x, z⟩ for every row x of X and z of Z."""
+    if not sparse.issparse(Z):
+        return X @ Z.T
+    result = np.empty((X.shape[0], Z.shape[0]))
+    for rows in blocks(Z.shape[0], 8 * max(X.shape)):
+        result[:, rows] = X @ dense(Z[rows]).T
+    return result
+
+
+def squared_distances(X: Matrix, Z: Matrix) -> np.ndarray:
+    """‖x − z‖² for every row x of X and z of Z."""
+    result = products(X, Z)
+    result *= -2
+    result += row_norms(X, squared=True)[:, None]
+    result += row_norms(Z, squared=True)
+    return np.maximum(result, 0, out=result)
+
+
+def pairwise(kernel: str, X: Matrix, Z: Matrix) -> np.ndarray:
+    """What a kernel is a function of: squared distances for ``"rbf"``, and else products."""
+    return squared_distances(X, Z) if kernel == "rbf" else products(X, Z)
+
+
+def append_column(kernel: str, pairs: np.ndarray, x: np.ndarray, z: np.ndarray) -> None:
+    """Update ``pairwise(kernel, X, Z)`` in place, as if X and Z gained 0/1 columns x and z."""
+    z = z.astype(float)
+    if kernel == "rbf":
+        pairs += z
+        pairs[x] += 1 - 2 * z
+    else:
+        pairs[x] += z
+
+
+def apply_kernel(
+    kernel: str, pairs: np.ndarray, gamma: float, degree: int, coef0: float
+) -> np.ndarray:
+    """The kernel matrix, from the result of ``pairwise``. The formulas are those of ``SVC``."""
+    if kernel == "linear":
+        return pairs
+    if kernel == "rbf":
+        K = pairs * -gamma
+        return np.exp(K, out=K)
+    K = pairs * gamma + coef0
+    if kernel == "sigmoid":
+        return np.tanh(K, out=K)
+    # The solvers hold or square these values, so they must stay far below the largest float.
+    if max(K.max(initial=0), -K.min(initial=0)) > 1e100 ** (1 / max(degree, 1)):
+        raise UserError("The polynomial kernel overflows. Scale the features or lower the degree.")
+    return np.power(K, degree, out=K)

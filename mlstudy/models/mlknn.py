@@ -1,0 +1,80 @@
+"""ML-kNN: Bayes' rule on the number of neighbours that have each label."""
+
+import numpy as np
+from sklearn.utils.extmath import row_norms
+
+from mlstudy.models.base import MultiLabelClassifier
+from mlstudy.models.kernels import blocks, check_range, squared_distances, storable
+from mlstudy.models.scaling import Matrix
+
+
+class MLkNN(MultiLabelClassifier):
+    """Multi-label k nearest neighbours (Zhang and Zhou, 2007).
+
+    The score is the posterior probability of a label, given how many of the k nearest training
+    rows have it. A training row is not its own neighbour, and of two equally distant rows the
+    earlier is nearer.
+
+    Parameters
+    ----------
+    n_neighbors : int
+        k. With too few training rows, all the others are neighbours.
+    smoothing : float
+        Added to every count; 1 is Laplace's rule.
+    scale : {"standard", "minmax", None}
+        Mulan uses ``"minmax"``.
+
+    Examples
+    --------
+    >>> X, Y = [[0], [1], [2], [7], [8], [9]], [[1, 0]] * 3 + [[0, 1]] * 3
+    >>> MLkNN(n_neighbors=2).fit(X, Y).decision_function([[3]]).round(2).tolist()
+    [[0.8, 0.2]]
+    """
+
+    def __init__(
+        self, n_neighbors: int = 10, smoothing: float = 1.0, scale: str | None = "standard"
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.smoothing = smoothing
+        self.scale = scale
+
+    def _fit(self, X: Matrix, Y: np.ndarray) -> None:
+        check_range("n_neighbors", self.n_neighbors, 1, whole=True)
+        check_range("smoothing", self.smoothing, 1e-12)
+        (N, Q), s = Y.shape, self.smoothing
+        self.X_, self.Y_, self.k_ = storable(X), Y.copy(), min(self.n_neighbors, N - 1)
+        # tally[h, c, q]: rows with label q off (h = 0) or on (1) and c neighbours that have it.
+        tally = np.zeros((2, self.k_ + 1, Q))
+        np.add.at(tally, (Y.astype(int), self._counts(X, training=True), np.arange(Q)), 1)
+        rows = tally.sum(axis=1, keepdims=True)
+        prior = (s + rows) / (2 * s + N)
+        likelihood = (s + tally) / (s * (self.k_ + 1) + rows)
+        off, on = prior * likelihood
+        self.posterior_ = on / (on + off)
+
+    def _scores(self, X: Matrix) -> np.ndarray:
+        return np.take_along_axis(self.posterior_, self._counts(X), axis=0)
+
+    def _labels(self, scores: np.ndarray) -> np.ndarray:
+        return scores > 0.5
+
+    def _counts(self, X: Matrix, training: bool = False) -> np.ndarray:
+        """Rows × labels: how many of each row's neighbours have the label."""
+        counts = np.zeros((X.shape[0], self.Y_.shape[1]), dtype=int)
+        for rows in blocks(X.shape[0], len(self.Y_)) if self.k_ else ():
+            distances = np.ascontiguousarray(squared_distances(self.X_, X[rows]).T)
+            if training:
+                np.fill_diagonal(distances[:, rows], np.inf)
+            for neighbours in nearest(distances, self.k_, row_norms(X[rows], squared=True)).T:
+                counts[rows] += self.Y_[neighbours]
+        return counts
+
+
+def nearest(distances: np.ndarray, k: int, norms: np.ndarray) -> np.ndarray:
+    """The columns of each row's k smallest distances, where rounding error decides no tie."""
+    kth = np.partition(distances, k - 1, axis=1)[:, k - 1]
+    error = 1e-13 * (kth + norms)
+    row, column = np.divmod(np.flatnonzero(distances <= (kth + error)[:, None]), distances.shape[1])
+    tied = distances[row, column] >= (kth - error)[row]
+    starts = np.searchsorted(row, np.arange(len(distances)))
+    return column[np.lexsort((tied, row))][starts[:, None] + np.arange(k)]

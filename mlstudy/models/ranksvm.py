@@ -1,0 +1,141 @@
+"""Rank-SVM: a large margin between every relevant and every irrelevant label."""
+
+import warnings
+
+import numpy as np
+from scipy import linalg, sparse
+from sklearn.exceptions import ConvergenceWarning
+
+from mlstudy.errors import require_memory, unknown
+from mlstudy.models.base import MultiLabelClassifier
+from mlstudy.models.kernels import apply_kernel, check_range, in_blocks, pairwise, storable
+from mlstudy.models.scaling import Matrix
+from mlstudy.models.threshold import above_threshold, fit_threshold
+
+MAX_STEPS = 5000
+STEP, RELAXATION = 3.0, 1.8  # they change how fast the solver gets to the optimum, not the optimum
+
+
+class RankSVM(MultiLabelClassifier):
+    """A kernel machine that minimises a hinge bound on ranking loss (Elisseeff and Weston, 2001).
+
+    With f_k(x) = ⟨w_k, φ(x)⟩ + b_k, it minimises ½ Σ_k ‖w_k‖² plus C times the sum over rows of
+    the mean, over relevant k and irrelevant l, of max(0, 1 − f_k(x) + f_l(x)). A linear function
+    of a row's outputs then gives its threshold, and the score is the output less that.
+
+    Parameters
+    ----------
+    C : float
+    kernel : {"poly", "rbf", "linear"}
+        (γ⟨x, z⟩ + 1)^degree, exp(−γ‖x − z‖²) or ⟨x, z⟩.
+    degree : int
+    gamma : float, optional
+        γ. By default 1/n.
+    tol : float
+        Training stops when the duality gap is this share of the objective.
+    scale : {"standard", "minmax", None}
+
+    Examples
+    --------
+    >>> X, Y = [[0], [1], [8], [9]], [[1, 0], [1, 0], [0, 1], [0, 1]]
+    >>> RankSVM(kernel="linear").fit(X, Y).predict([[2], [7]]).tolist()
+    [[1, 0], [0, 1]]
+    """
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        kernel: str = "poly",
+        degree: int = 8,
+        gamma: float | None = None,
+        tol: float = 1e-3,
+        scale: str | None = "standard",
+    ) -> None:
+        self.C = C
+        self.kernel = kernel
+        self.degree = degree
+        self.gamma = gamma
+        self.tol = tol
+        self.scale = scale
+
+    def _fit(self, X: Matrix, Y: np.ndarray) -> None:
+        if self.kernel not in (kernels := ("poly", "rbf", "linear")):
+            raise unknown("kernel", self.kernel, kernels)
+        self.gamma_ = 1 / X.shape[1] if self.gamma is None else self.gamma
+        for name, value in ("C", self.C), ("gamma", self.gamma_), ("tol", self.tol):
+            check_range(name, value, 1e-12)
+        check_range("degree", self.degree, 1, whole=True)
+        size = 8 * (4 * len(Y) ** 2 + 7 * int(Y.sum()) * Y.shape[1])
+        require_memory(size, f"Rank-SVM on {len(Y)} rows and {Y.shape[1]} labels", "MLRBF or BPMLL")
+        self.X_ = storable(X)
+        K = self._kernel(X)
+        self.dual_coef_, self.intercept_ = solve_ranking(K, Y, self.C, self.tol)
+        self.threshold_ = fit_threshold(K @ self.dual_coef_ + self.intercept_, Y)
+
+    def _kernel(self, X: Matrix) -> np.ndarray:
+        pairs = pairwise(self.kernel, self.X_, X).T
+        return apply_kernel(self.kernel, pairs, self.gamma_, self.degree, coef0=1)
+
+    def _scores(self, X: Matrix) -> np.ndarray:
+        outputs = in_blocks(lambda X: self._kernel(X) @ self.dual_coef_, X, len(self.dual_coef_))
+        return above_threshold(outputs + self.intercept_, self.threshold_)
+
+
+def solve_ranking(K: np.ndarray, Y: np.ndarray, C: float, tol: float) -> tuple[np.ndarray, ...]:
+    """β (rows × labels) and b such that the outputs f = Kβ + b minimise Rank-SVM's objective.
+
+    This is the primal-dual method of Chambolle and Pock (2011), over-relaxed. The step in f is a
+    kernel ridge regression, solved exactly, so a badly conditioned kernel does not slow it.
+    """
+    N, Q = Y.shape
+    # alpha[p, l] is the dual variable of row[p], its relevant label[p] and the irrelevant label l.
+    row, label = np.nonzero(Y)
+    n_relevant = Y.sum(axis=1)[row, None]
+    bound = C * ~Y[row] / np.maximum(n_relevant * (Q - n_relevant), 1)
+    by_row = sparse.csr_array((np.ones(len(row)), (row, np.arange(len(row)))), (N, len(row)))
+    # A row's step is its leave-one-out variance: how freely its output moves, given the others.
+    floor = 1e-9 * K.diagonal()
+    tau = STEP / _inverse(K, floor + 1 / C).diagonal()[:, None]
+    sigma = 1 / (Q * tau[row])
+    inverse = _inverse(K, tau[:, 0])
+    sums = inverse.sum(axis=1, keepdims=True)
+
+    def shortfall(f: np.ndarray) -> np.ndarray:
+        return f[row] + (1 - f[row, label])[:, None]
+
+    f, alpha = np.zeros((N, Q)), np.zeros(bound.shape)
+    for step in range(MAX_STEPS):
+        pull = -(by_row @ alpha)
+        pull[row, label] = alpha.sum(axis=1)
+        # Solve (K + τ)β + b = target, where each label's β sums to 0.
+        target = f + tau * pull
+        b = sums.T @ target / sums.sum()
+        beta = inverse @ target - sums * b
+        move = tau * (pull - beta)
+        if step % 20 == 0:
+            short, norm = shortfall(f + move), np.vdot(beta, f + move)
+            loss = np.vdot(bound, np.maximum(short, 0))
+            # The gap, and a charge for the equalities that alpha does not yet meet.
+            gap = abs(loss - np.vdot(alpha, short)) + np.vdot(pull - beta, K @ (pull - beta)) / 2
+            if gap + abs(pull.sum(axis=0)).sum() <= tol * (norm / 2 + loss) + 1e-12:
+                break
+        change = shortfall(f + 2 * move)
+        change *= sigma
+        change += alpha
+        np.minimum(np.maximum(change, 0, out=change), bound, out=change)
+        change -= alpha
+        change *= RELAXATION
+        alpha += change
+        f += RELAXATION * move
+    else:
+        message = f"Rank-SVM did not reach tol={tol} in {MAX_STEPS} steps."
+        warnings.warn(message, ConvergenceWarning, stacklevel=2)
+    return beta, b[0]
+
+
+def _inverse(K: np.ndarray, ridge: np.ndarray) -> np.ndarray:
+    """The inverse of K with ``ridge`` added to its diagonal."""
+    factor = linalg.cholesky(K + np.diag(ridge), overwrite_a=True, check_finite=False)
+    upper = linalg.lapack.dpotri(factor, overwrite_c=True)[0]
+    upper += np.triu(upper, 1).T
+    return upper
