@@ -71,7 +71,7 @@ class Panel(BaseEstimator):
             self.width_ = len(self.members_)
             return self
         self.X_, self.gamma_ = X.copy(), gammas(svm, X)[0]
-        K, solver = self._kernel(X), precomputed(svm)
+        K, solver = rounded(self._kernel(X)), precomputed(svm)
         weights, columns, lengths, biases = [], [], [0], []
         for rows, y in tasks:
             duals, bias = solve(solver, K if rows is None else square(K, rows), y)
@@ -169,6 +169,11 @@ def svm_kernel(svm: SVC, pairs: np.ndarray, gamma: float) -> np.ndarray:
     return apply_kernel(svm.kernel, pairs, gamma, svm.degree, svm.coef0)
 
 
+def rounded(K: np.ndarray) -> np.ndarray:
+    """K in libsvm's own single precision, so that dense and sparse input take the same steps."""
+    return K.astype(np.float32).astype(float)
+
+
 def square(K: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return K.take(rows, axis=0).take(rows, axis=1)
 
@@ -231,7 +236,7 @@ def tune_svm(X: Matrix, Y: Any, scale: str | None = None) -> SVC:
     results = {}
     for sharpness in SHARPNESS:
         gamma, best = float(f"{sharpness / spread:.3g}"), 0.0
-        kernels = [(np.exp(-gamma * a), np.exp(-gamma * b), *labels) for a, b, *labels in folds]
+        kernels = [(rounded(np.exp(-gamma * a)), np.exp(-gamma * b), *Ys) for a, b, *Ys in folds]
         for penalty in PENALTIES:
             C = penalty / min(sharpness, 1)
             value = results[C, gamma] = np.mean([_held_out(C, *fold) for fold in kernels])

@@ -89,7 +89,7 @@ class _Chains(Transformation):
         gammas = binary.gammas(svm, self.X_[rows], Y[:, :-1])
         duals, biases = np.empty(Y.T.shape), np.empty(Y.shape[1])
         for j, y in enumerate(Y.T):
-            K = binary.svm_kernel(svm, pairs, gammas[j])
+            K = binary.rounded(binary.svm_kernel(svm, pairs, gammas[j]))
             duals[j : j + 1], biases[j : j + 1] = binary.solve(solver, K, y, weights)
             append_column(svm.kernel, pairs, y, y)
         return rows, Y, gammas, duals, biases
