@@ -1,6 +1,7 @@
 """What every classifier shares: input checks, scaling, inner folds and fitting many at once."""
 
 from collections.abc import Iterable, Sequence
+from copy import deepcopy
 from typing import Any, Self
 
 import numpy as np
@@ -127,8 +128,13 @@ def fit_together(models: Sequence[Any], Xs: Sequence[Any], Ys: Sequence[Any]) ->
 
 def seeded(estimator: Any, seed: int) -> Any:
     """An unfitted copy with every ``random_state`` in it set to ``seed``."""
+    return _seeded_copies(estimator, [seed])[0]
+
+
+def _seeded_copies(estimator: Any, seeds: Iterable[int]) -> list[Any]:
     names = [name for name in estimator.get_params() if name.split("__")[-1] == "random_state"]
-    return clone(estimator).set_params(**dict.fromkeys(names, seed))
+    unfitted = clone(estimator)  # once: for a small network, cloning costs as much as five epochs
+    return [deepcopy(unfitted).set_params(**dict.fromkeys(names, seed)) for seed in seeds]
 
 
 def fit_runs(estimator: Any, X: Any, Y: Any, seeds: Iterable[int]) -> list[Any]:
@@ -151,6 +157,6 @@ def fit_runs(estimator: Any, X: Any, Y: Any, seeds: Iterable[int]) -> list[Any]:
     >>> [model.random_state for model in models]
     [0, 1, 2]
     """
-    models = [seeded(estimator, seed) for seed in seeds]
+    models = _seeded_copies(estimator, seeds)
     fit_together(models, [X] * len(models), [Y] * len(models))
     return models

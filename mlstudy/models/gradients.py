@@ -51,17 +51,17 @@ def tcartm_gradient(like: Tensor, D: Tensor | float = 1.0) -> Gradient:
     relevant = torch.stack([-(N + U / D), (P + V) / D], dim=1)
     mix = torch.cat([irrelevant, relevant - irrelevant], dim=1) / Q**2
 
-    sign = like.new_tensor([LOG2_E, -LOG2_E]).view(2, 1, 1)
-    terms, factors = like.new_empty(2, networks, 2, Q, rows), like.new_empty(networks, 4, rows)
-    every_term, relevant_terms = terms
+    sign = like.new_tensor([LOG2_E, -LOG2_E]).repeat_interleave(Q * rows).view(2, Q, rows)
+    terms, factors = like.new_empty(networks, 4, Q, rows), like.new_empty(networks, 4, rows)
+    every_term, relevant_terms = terms.chunk(2, dim=1)
     for_every, for_relevant = factors.unsqueeze(2).chunk(2, dim=1)
-    flipped = -2 * sign
 
     def gradient(outputs: Tensor, Y: Tensor) -> Tensor:
         Y = Y.unsqueeze(1)
-        torch.mul(Y, flipped, out=every_term).add_(sign).mul_(outputs.view_as(every_term)).exp2_()
+        torch.addcmul(sign, Y, sign, value=-2, out=every_term)
+        every_term.mul_(outputs.view_as(every_term)).exp2_()
         torch.mul(every_term, Y, out=relevant_terms)
-        torch.bmm(mix, terms.sum(3).transpose(0, 1).reshape(networks, 4, rows), out=factors)
+        torch.bmm(mix, terms.sum(2), out=factors)
         return every_term.mul_(for_every).addcmul_(relevant_terms, for_relevant).view_as(outputs)
 
     return gradient

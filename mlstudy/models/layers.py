@@ -37,7 +37,8 @@ class Table:
         distinct = {id(matrix): matrix for matrix in matrices}
         height, self.width = np.max([matrix.shape for matrix in matrices], axis=0).tolist()
         starts = [height * list(distinct).index(id(matrix)) for matrix in matrices]
-        self.starts, self.device = torch.tensor(starts, device=device)[:, None], device
+        self.starts = torch.tensor(starts, device=device)[:, None] if any(starts) else None
+        self.device = device
         self.rows: Any
         if sparse.issparse(matrices[0]):
             blocks = [matrix.copy() for matrix in distinct.values()]
@@ -49,14 +50,18 @@ class Table:
 
     def take(self, rows: Tensor) -> Tensor:
         """(networks, batch) row numbers to (networks, batch, width) values."""
-        flat = (rows + self.starts).view(-1)
+        flat = self._flat(rows)
         if isinstance(self.rows, Tensor):
             return self.rows.index_select(0, flat).view(*rows.shape, self.width)
         batch = self.rows[flat.cpu().numpy()].toarray()
         return torch.from_numpy(batch).to(self.device).view(*rows.shape, self.width)
 
     def add(self, rows: Tensor, change: Tensor) -> None:
-        self.rows[(rows + self.starts).view(-1)] += change.reshape(-1, self.width)
+        places = self._flat(rows)[:, None].expand(-1, self.width)
+        self.rows.scatter_add_(0, places, change.reshape(-1, self.width))
+
+    def _flat(self, rows: Tensor) -> Tensor:
+        return (rows if self.starts is None else rows + self.starts).view(-1)
 
 
 class DirectLayer:
@@ -96,9 +101,10 @@ class DualLayer:
         self.A = self.multiples.rows.view(len(Xs), -1, len(initial[0]))
 
     def forward(self, rows: Tensor, out: Tensor, gain: float) -> Tensor:
-        sums = self.at_start.take(rows)
-        sums.baddbmm_(self.products.take(rows), self.A, beta=gain * self.factor, alpha=gain)
-        return out.copy_(sums.mT)
+        out.copy_(self.at_start.take(rows).mT)
+        return out.baddbmm_(
+            self.A.mT, self.products.take(rows).mT, beta=gain * self.factor, alpha=gain
+        )
 
     def descend(self, rows: Tensor, error: Tensor, rate: float) -> None:
         self.multiples.add(rows, error.mT * -rate)
