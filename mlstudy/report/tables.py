@@ -1,0 +1,75 @@
+"""Tables that several chapters show."""
+
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+
+from mlstudy.metrics import LOWER_IS_BETTER, MEASURES
+from mlstudy.report.claims import Claim
+from mlstudy.report.page import measure_title, say, table
+from mlstudy.report.significance import ALPHA
+from mlstudy.study import NO_LABELS
+
+
+def listing(names: Iterable[object], empty: str = "none") -> str:
+    """Names joined for a sentence.
+
+    Examples
+    --------
+    >>> listing(["a", "b", "c"]), listing([])
+    ('a, b and c', 'none')
+    """
+    *most, last = [str(name) for name in names] or [empty]
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def measures_table(results: pd.DataFrame, caption: str, measures: Sequence[str] = MEASURES) -> None:
+    """Mean ± standard deviation over runs, for one data set. The best mean is bold."""
+    runs = results.groupby("method", sort=False)[list(measures)]
+    mean, spread = runs.mean(), runs.std()
+    cells = mean.map("{:.3f}".format) + spread.map(" ± {:.3f}".format).where(spread.notna(), "")
+    upright = (mean * [-1 if name in LOWER_IS_BETTER else 1 for name in measures]).round(10)
+    best = upright == upright.drop(NO_LABELS, errors="ignore").max()
+    best.loc[best.index == NO_LABELS] = False
+    titles = [
+        f"{measure_title(name)} {'↓' if name in LOWER_IS_BETTER else '↑'}" for name in measures
+    ]
+    table(cells.set_axis(titles, axis=1).rename_axis("Method"), caption, best=best.to_numpy())
+
+
+def rank_table(sums: pd.DataFrame, caption: str, tests: pd.DataFrame | None = None) -> None:
+    """Rank sums with their totals. The lowest of a row is bold, and ``tests`` shade the cells."""
+    sums = pd.concat([sums, sums.sum().to_frame("Sum").T])
+    shaded = (
+        False
+        if tests is None
+        else (tests["p"] < ALPHA).unstack().reindex_like(sums).eq(True).to_numpy()
+    )
+    best = sums.eq(sums.min(axis=1), axis=0).to_numpy()
+    shown = sums.rename(index=lambda name: measure_title(name) if name in MEASURES else name)
+    table(
+        shown.rename_axis(columns=None).style.format(precision=0),
+        caption,
+        best=best,
+        significant=shaded,
+    )
+
+
+def claims_table(claims: Iterable[Claim], links: bool = True) -> None:
+    """What each claim says, both figures and the verdict, as Markdown."""
+    lines = ["| Claim | The paper | This study | Verdict |", "|---|---|---|---|"]
+    for claim in claims:
+        says = f"[{claim.says}]({claim.page}.ipynb)" if links else claim.says
+        lines.append(f"| {says} | {claim.paper} | {claim.ours} | **{claim.verdict}** |")
+    say("\n".join(lines))
+
+
+def verdicts(claims: Iterable[Claim]) -> None:
+    """Each claim with its verdict, its figures and the rule that judged it."""
+    say(
+        "\n".join(
+            f"- **{claim.says}: {claim.verdict}.** The paper: {claim.paper}. "
+            f"This study: {claim.ours}. *Rule:* {claim.rule}"
+            for claim in claims
+        )
+    )
