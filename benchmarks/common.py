@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 RESULTS = Path(__file__).parents[1] / "data" / "results"
-NINE = ("flags", "emotions", "birds", "genbase", "medical", "cal500", "scene", "yeast", "enron")
 
 
 def hardware():

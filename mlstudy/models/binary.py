@@ -72,7 +72,7 @@ class Panel(BaseEstimator):
             return self
         self.X_, self.gamma_ = X.copy(), gammas(svm, X)[0]
         K, solver = rounded(self._kernel(X)), precomputed(svm)
-        weights, columns, lengths, biases = [], [], [0], []
+        weights, columns, lengths, biases = [], [], [0], list[float]()
         for rows, y in tasks:
             duals, bias = solve(solver, K if rows is None else square(K, rows), y)
             used = np.nonzero(duals)

@@ -65,7 +65,7 @@ class HOMER(PanelClassifier):
             cluster = balanced_kmeans(Y.T[labels].astype(float), self.n_children, rng)
             for child in np.unique(cluster):
                 group = labels[cluster == child]
-                has_any = Y[:, group].any(axis=1)
+                has_any = Y[:, group].max(axis=1)
                 self.groups_.append(group)
                 tasks.append((rows, has_any if rows is None else has_any[rows]))
                 if len(group) > 1:
