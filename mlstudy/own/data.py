@@ -1,0 +1,116 @@
+"""From what a user gives to one matrix of numbers, and from there to what a method can learn."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
+from sklearn.preprocessing import OneHotEncoder
+
+from mlstudy.datasets import Dataset, read_dataset
+from mlstudy.datasets.features import build_features, plan_features
+from mlstudy.datasets.reading import _content_hash
+from mlstudy.datasets.sheets import read_parquet
+from mlstudy.datasets.table import Table
+from mlstudy.errors import UserError
+from mlstudy.metrics import as_labels
+from mlstudy.study.runs import digest
+
+
+def gather(given: Any, labels: Any, test: Any) -> Dataset:
+    """All the rows, with any test rows last and with each category as its number."""
+    data = _dataset(given, labels)
+    X, Y, notes, layout = data.X, data.Y, list(data.notes), dict(data.layout)
+    if test is not None:
+        rows, truth = test if isinstance(test, tuple) else (test, None)
+        test = _dataset(rows, truth, data)
+        if len({(*d.feature_names, *d.label_names, d.Y.shape[1]) for d in (data, test)}) > 1:
+            raise UserError("The test data must have the training data's features and labels.")
+        stack = pd.concat if isinstance(X, pd.DataFrame) else np.vstack
+        X = sparse.vstack([X, test.X], "csr") if sparse.issparse(X) else stack([X, test.X])
+        Y = np.vstack([Y, test.Y])
+        notes += [f"Test data: {note}" for note in test.notes]
+    elif data.n_train:
+        notes.append("The data's own split was not used: all rows were cross-validated.")
+    if isinstance(X, pd.DataFrame):
+        X = X.astype(dict.fromkeys(X.select_dtypes(exclude=["number", "bool"]), "category"))
+        words = {name: X[name].cat.categories.tolist() for name in X.select_dtypes("category")}
+        layout["features"] = layout["features"] | words
+    n_train = None if test is None else len(data.Y)
+    data = replace(data, X=coded(X), Y=Y, n_train=n_train, notes=notes, layout=layout, single=None)
+    data.identity = digest([_content_hash(data), categorical(data).tolist()])
+    return data
+
+
+def _dataset(given: Any, labels: Any, like: Dataset | None = None) -> Dataset:
+    if isinstance(given, Dataset):
+        if labels is not None:
+            raise UserError("A Dataset has its labels already. Leave out `labels`.")
+        return given
+    if isinstance(given, str | Path):
+        return read_dataset(given, labels, like=like)
+    if np.ndim(labels) != 2:
+        raise UserError("With X in memory, give Y too: a 0/1 matrix of rows × labels.")
+    table, Y = _table(given), as_labels(labels).astype(int)
+    if len(Y) != table.values.shape[0]:
+        raise UserError(f"X has {table.values.shape[0]} rows, but Y has {len(Y)}.")
+    unnamed = like.label_names if like else [f"label{q}" for q in range(Y.shape[1])]
+    label_names = [*map(str, getattr(labels, "columns", unnamed))]
+    if like and not hasattr(given, "columns") and len(table.names) != like.n_attributes:
+        raise UserError(f"The test rows have {len(table.names)} columns, not {like.n_attributes}.")
+    if leaked := set(label_names) & set(table.names) - {*map(str, range(Y.shape[1]))}:
+        raise UserError(f"{min(leaked)!r} is a column of both X and Y. Take it out of X.")
+    layout = like.layout if like else plan_features(table, set())
+    if not like:
+        layout |= {"labels": label_names, "separator": None}
+        for name, kind in getattr(given, "dtypes", {}).items():
+            if kind == "category" and str(name) in layout["features"]:
+                layout["features"][str(name)] = [*map(str, kind.categories)]
+    X, names = build_features(table, layout)
+    about = names, label_names, len(table.names), ""
+    return Dataset("your data", X, Y, *about, notes=table.notes, layout=layout)
+
+
+def _table(X: Any) -> Table:
+    """Features in memory, read by the same rules as a file's."""
+    if isinstance(X, pd.DataFrame):
+        text = dict.fromkeys(X.select_dtypes(exclude="number"), "string")
+        return read_parquet(X.astype(text).rename(columns=str).to_parquet(index=False))
+    try:
+        X = sparse.csr_array(X, dtype=float) if sparse.issparse(X) else np.asarray(X, dtype=float)
+        return Table([f"x{j}" for j in range(X.shape[1])], X)
+    except (ValueError, TypeError, IndexError) as error:
+        raise UserError(f"X must be a matrix of numbers or a DataFrame ({error}).") from error
+
+
+def coded(X: Any) -> Any:
+    """X with each category's number in its place. The numbers say nothing about the rows."""
+    if not isinstance(X, pd.DataFrame):
+        return X
+    codes = {name: X[name].cat.codes.replace(-1, np.nan) for name in X.select_dtypes("category")}
+    return np.column_stack([codes.get(name, X[name]).to_numpy(dtype=float) for name in X])
+
+
+def categorical(data: Dataset) -> np.ndarray:
+    """Which columns hold the numbers of categories. In sparse data they are 0/1 columns already."""
+    kinds = {} if sparse.issparse(data.X) else data.layout["features"]
+    return np.array([kinds.get(name) is not None for name in data.feature_names])
+
+
+def encoder(data: Dataset) -> ColumnTransformer:
+    """Fills gaps with the median, and gives each category that it is fitted on a 0/1 column."""
+    numbers = SimpleImputer(strategy="median", keep_empty_features=True)
+    words, is_text = OneHotEncoder(handle_unknown="ignore"), categorical(data)
+    parts = [("numbers", numbers, ~is_text), ("words", words, is_text)]
+    return ColumnTransformer(parts, sparse_threshold=1.0 if sparse.issparse(data.X) else 0.1)
+
+
+def sources(fitted: ColumnTransformer) -> np.ndarray:
+    """For each column that a fitted encoder gives, the feature that it came from."""
+    _, words, is_text = fitted.transformers_[1]
+    widths = np.array([len(found) for found in getattr(words, "categories_", ())], dtype=int)
+    return np.r_[np.flatnonzero(~is_text), np.flatnonzero(is_text).repeat(widths)]
