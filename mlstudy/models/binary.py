@@ -145,11 +145,23 @@ def shares_kernel(estimator: Any) -> bool:
     return type(estimator) is SVC and estimator.kernel in KERNELS
 
 
+class _Solver(SVC):
+    """An SVC that trusts its classes to be 0, 1, 2, ...: checking takes as long as a small fit."""
+
+    def _validate_targets(self, y: np.ndarray) -> np.ndarray:
+        if self.class_weight is not None:
+            return super()._validate_targets(y)
+        self.classes_ = np.arange(y.max() + 1)
+        self.class_weight_ = np.ones(len(self.classes_))
+        return y.astype(float)
+
+
 def precomputed(svm: SVC) -> SVC:
     """A copy of ``svm`` for ``solve``, with its parameters checked once."""
     svm._validate_params()
-    solver = clone(svm).set_params(kernel="precomputed", random_state=np.random.RandomState(0))
-    return solver.set_params(probability=False) if svm.probability is True else solver
+    names = ("C", "class_weight", "tol", "max_iter", "shrinking", "cache_size", "verbose")
+    settings = {name: getattr(svm, name) for name in names}
+    return _Solver(kernel="precomputed", random_state=np.random.RandomState(0), **settings)
 
 
 def gammas(svm: SVC, X: Matrix, columns: np.ndarray | None = None) -> np.ndarray:
