@@ -76,11 +76,11 @@ class AutoClassifier(MultiLabelClassifier):
         self._check_job(Y)
         seed = draw_seed(self.random_state)
         self.views_ = Views().fit(X)
-        members = {
+        members: dict[str, Any] = {
             "gaussian": KernelRidge("sqeuclidean", seed),
             "laplacian": KernelRidge("euclidean" if self.views_.sparse_ else "cityblock", seed),
             "stagewise": Stagewise(seed),
-            "forest": Forest(trees=150, features=0.15, leaf=1, seed=seed),
+            "forest": Forest(trees=100, features=0.15, leaf=1, seed=seed),
         }
         self.members_ = {name: members[name] for name in MEMBERS if name not in self.without}
         inputs = self._member_inputs(X)
@@ -107,6 +107,8 @@ class AutoClassifier(MultiLabelClassifier):
 
     def _check_job(self, Y: np.ndarray) -> None:
         check_scoring(self.scoring)
+        if isinstance(self.without, str):
+            raise UserError(f"without must be a list of parts, such as [{self.without!r}].")
         for part in self.without:
             if part not in PARTS:
                 raise unknown("part", part, PARTS)
@@ -181,7 +183,7 @@ class Views(BaseEstimator):
     def fit(self, X: Matrix) -> Self:
         low, high = column_range(X)
         self.columns_ = np.flatnonzero(low < high) if (low < high).any() else np.arange(1)
-        X = sparse.csc_array(X[:, self.columns_])
+        X = self._varying(X)
         self.sparse_ = bool(6 * X.count_nonzero() < X.shape[0] * X.shape[1])
         self.scaler_ = Scaler().fit(self._stored(X))
         self.ranks_ = {}
@@ -193,12 +195,17 @@ class Views(BaseEstimator):
         return self
 
     def transform(self, X: Matrix) -> tuple[Matrix, Matrix]:
-        X = sparse.csc_array(X[:, self.columns_])
+        X = self._varying(X)
         ranked = X.copy()
-        for column, curve in self.ranks_.items():
+        for column, (values, ranks) in self.ranks_.items():
             cells = slice(*X.indptr[column : column + 2])
-            ranked.data[cells] = np.interp(X.data[cells], *curve)
+            ranked.data[cells] = np.interp(X.data[cells], values, ranks)
         return self.scaler_.transform(self._stored(X)), self._stored(ranked)
+
+    def _varying(self, X: Matrix) -> sparse.csc_array:
+        X = sparse.csc_array(X[:, self.columns_])
+        X.sum_duplicates()
+        return X
 
     def _stored(self, X: Matrix) -> Matrix:
         return X.tocsr() if self.sparse_ else X.toarray(order="C")
@@ -253,8 +260,7 @@ class Forest(BaseEstimator):
         return total / np.maximum(votes, 1)
 
     def predict(self, X: Matrix) -> np.ndarray:
-        X, pairs = storable(X).astype(np.float32), zip(self.trees_, self.means_, strict=True)
-        return (
-            sum(means[tree.apply(X, check_input=False)].toarray() for tree, means in pairs)
-            / self.trees
-        )
+        X, total = storable(X).astype(np.float32), np.zeros((X.shape[0], self.means_[0].shape[1]))
+        for tree, means in zip(self.trees_, self.means_, strict=True):
+            total += means[tree.apply(X, check_input=False)].toarray()
+        return total / self.trees

@@ -91,28 +91,34 @@ def solve(kernel: np.ndarray, targets: np.ndarray, penalty: float) -> tuple[np.n
 def _inverse_root(matrix: np.ndarray) -> np.ndarray:
     """The lower triangular R for which RᵀR is the inverse of ``matrix``, which it overwrites."""
     factor = linalg.cholesky(matrix.T, lower=True, overwrite_a=True, check_finite=False)
-    return linalg.lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
+    return linalg.get_lapack_funcs("trtri", [factor])(factor, lower=True, overwrite_c=True)[0]
 
 
 def tune(distances: np.ndarray, targets: np.ndarray) -> tuple[float, float]:
     """The γ and λ reached by walking down the leave-one-out error on a logarithmic grid."""
-    unit = 1 / (distances.mean() or 1)
+    unit = 1 / float(distances.mean() or 1)
+    # Single precision is twice as fast, and enough to compare settings.
+    distances, targets = (unit * distances).astype(np.float32), targets.astype(np.float32)
 
     def setting(i: int, j: int) -> tuple[float, float]:
         # A wide kernel varies in proportion to γ, so its penalty shrinks in step.
-        return unit * 2.0**i, min(2.0**i, 1) * 3.0**j
+        return 2.0**i, min(2.0**i, 1) * 3.0**j
 
     @cache
     def error(point: tuple[int, int]) -> float:
         gamma, penalty = setting(*point)
-        return np.square(solve(np.exp(-gamma * distances), targets, penalty)[1]).sum()
+        try:
+            return np.square(solve(np.exp(-gamma * distances), targets, penalty)[1]).sum()
+        except linalg.LinAlgError:  # a penalty lost in rounding
+            return np.inf
 
     here, best = None, (0, -1)
     while best != here:
         here = i, j = best
         near = [here, (i + 1, j), (i - 1, j), (i, j + 1), (i, j - 1), (i + 1, j - 1)]
         best = min((point for point in near if max(map(abs, point)) <= 4), key=error)
-    return setting(*best)
+    gamma, penalty = setting(*best)
+    return unit * gamma, penalty
 
 
 class Stagewise(BaseEstimator):

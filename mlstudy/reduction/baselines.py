@@ -44,7 +44,8 @@ def lasso_importance(X: Matrix, Y: np.ndarray, seed: int) -> np.ndarray:
 
 def forest_importance(X: Matrix, Y: np.ndarray, seed: int) -> np.ndarray:
     """The fall in impurity that a feature brings in 100 extra trees (Geurts et al., 2006)."""
-    rng, X, total = np.random.RandomState(seed), storable(X).astype(np.float32), 0
+    rng, X = np.random.RandomState(seed), storable(X).astype(np.float32)
+    total = np.zeros(X.shape[1])
     # One tree at a time, since with many labels a whole forest takes gigabytes.
     for _ in range(100):
         total += (

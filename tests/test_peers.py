@@ -1,0 +1,63 @@
+import sys
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+from test_auto import AWKWARD, words
+
+from mlstudy.errors import UserError
+from mlstudy.models import peers
+from mlstudy.models.peers import PEERS, Peer
+
+OPTIONAL = {"boomer": "mlrl.boosting", "lightgbm": "lightgbm"}
+
+
+@pytest.fixture(params=PEERS)
+def peer(request, monkeypatch):
+    pytest.importorskip(OPTIONAL.get(request.param, "sklearn"))
+    monkeypatch.setattr(peers, "_forest", lambda *_: {"n_estimators": 10})
+    return Peer(request.param, random_state=0)
+
+
+def test_peers_learn_among_a_thousand_constant_columns(peer):
+    X, Y = words(400)
+    X = sparse.hstack([X[:, :12], sparse.csr_array((400, 1000))], format="csr")
+    peer.fit(X[:300], Y[:300])
+    assert np.mean(peer.predict(X[300:]) == Y[300:]) > 0.95
+    assert peer.fit_seconds_ > 0
+
+
+@pytest.mark.parametrize("case", ["two rows", "one feature and one label", "constant labels"])
+def test_awkward_data(peer, case):
+    X, Y = AWKWARD[case]
+    scores = peer.fit(X, Y).decision_function(X)
+    assert scores.shape == Y.shape and np.isfinite(scores).all()
+
+
+def test_the_scores_are_the_librarys_own():
+    X, Y = words(100)
+    X = np.sign(X)
+    peer = Peer("logistic", random_state=0).fit(X, Y)
+    expected = LogisticRegression(C=peer.C_).fit(X, Y[:, 1]).predict_proba(X)[:, 1]
+    np.testing.assert_allclose(peer.decision_function(X)[:, 1], expected, atol=1e-6)
+
+
+def test_label_powerset_scores_equal_scikit_multilearns(monkeypatch):
+    monkeypatch.setattr(peers, "_forest", lambda *_: {"n_estimators": 5})
+    X, Y = AWKWARD["duplicates"]
+    peer = Peer("label_powerset", random_state=0).fit(X, Y[:, ::-1])
+    expected = peer.learnt_["model"].predict_proba(peer.scaler_.transform(X)).toarray()
+    np.testing.assert_allclose(peer.decision_function(X), expected)
+
+
+@pytest.mark.parametrize("name", OPTIONAL)
+def test_a_missing_package_names_the_extra(name, monkeypatch):
+    monkeypatch.setitem(sys.modules, OPTIONAL[name], None)
+    with pytest.raises(UserError, match=r"mlstudy\[peers\]"):
+        Peer(name).fit(*words())
+
+
+def test_a_misspelt_peer_is_named():
+    with pytest.raises(UserError, match="Did you mean 'lightgbm'"):
+        Peer("lightgmb").fit(*words())
