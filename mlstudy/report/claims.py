@@ -37,23 +37,27 @@ def p_text(p: float) -> str:
     return "no test" if np.isnan(p) else "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
-def first_paper(results: pd.DataFrame, points: pd.DataFrame) -> list[Claim]:
-    """Judge every claim, from the runs of the classifiers and reducers and the utility curves."""
-    classifiers = results[results["method"].isin(CLASSIFIERS)]
-    reducers = results[results["method"].isin(["TCART-M", OURS, *REDUCERS])]
-    utility = on_grid(points[points["method"] == "Utility"])
-    blocks = rank_sums(ranks(means(classifiers), ties="average"))
+def on_classifiers(results: pd.DataFrame) -> list[Claim]:
+    """The claims that rest on Tables IV and V, from the runs of the twelve classifiers."""
+    blocks = rank_sums(ranks(means(results), ties="average"))
     return [
-        _best("TCART-MR is the best of the twelve classifiers", classifiers, CLASSIFIERS, 4),
-        _best("TCART-MR is the best network", classifiers, NETWORKS, 4),
-        _best("TCART-MR is the best reducer", reducers, ["TCART-M", OURS, *REDUCERS], 3),
-        _each_loss(classifiers),
-        _forty_percent(utility),
-        _size_and_measure(utility),
-        _group_winners(classifiers),
+        _best("TCART-MR is the best of the twelve classifiers", results, CLASSIFIERS, 4),
+        _best("TCART-MR is the best network", results, NETWORKS, 4),
+        _each_loss(results),
+        _group_winners(results),
         _alike(blocks),
         _none_stands_out(blocks),
-        _wide_data(classifiers),
+        _wide_data(results),
+    ]
+
+
+def on_reduction(results: pd.DataFrame, points: pd.DataFrame) -> list[Claim]:
+    """The claims on reduction, from the runs of Table III's methods and the curves."""
+    utility = on_grid(points[points["method"] == "Utility"])
+    return [
+        _best("TCART-MR is the best reducer", results, ["TCART-M", OURS, *REDUCERS], 3),
+        _forty_percent(utility),
+        _size_and_measure(utility),
         _logarithmic(results[results["method"] == OURS]),
     ]
 
@@ -184,7 +188,7 @@ def _none_stands_out(blocks: pd.DataFrame) -> Claim:
         "No method differs from all the others",
         "by Nemenyi's test",
         f"at most {differs.max()} of the {len(differs) - 1} others differ from any one",
-        verdict(differs.max() < len(differs) - 1, testable=len(blocks) > 1),
+        verdict(differs.max() < len(differs) - 1, testable=len(blocks) > 2),
         "Holds unless Nemenyi's test at 0.05 separates some method from every other.",
         "classifiers",
     )

@@ -1,5 +1,9 @@
 """The reduction experiment's curves, unpacked from their records."""
 
+from collections.abc import Iterable
+from itertools import combinations
+
+import numpy as np
 import pandas as pd
 
 from mlstudy.metrics import MEASURES
@@ -37,3 +41,28 @@ def best(points: pd.DataFrame, by: str) -> pd.DataFrame:
 def choice(results: pd.DataFrame, name: str) -> pd.Series:
     """One tuned setting of each run, such as ``"D"`` or ``"n_features"``."""
     return results["details"].map(lambda details: details["choices"][name])
+
+
+def count_peaks(values: Iterable[float]) -> int:
+    """How many times a curve stops rising. Its ends count, and a plateau counts once.
+
+    Examples
+    --------
+    >>> count_peaks([1, 2, 2, 1]), count_peaks([3, 1, 2])
+    (1, 2)
+    """
+    slopes = np.sign(np.diff([-np.inf, *values, -np.inf]))
+    return int((np.diff(slopes[slopes != 0]) < 0).sum())
+
+
+def overlap(subsets: Iterable[Iterable[int]], n: int) -> float:
+    """How far subsets of n features agree: Cohen's kappa, pooled over all their pairs.
+
+    Examples
+    --------
+    >>> overlap([[0, 1], [0, 1]], 4), overlap([[0, 1], [0, 2]], 4)
+    (1.0, 0.0)
+    """
+    pairs = list(combinations(map(set, subsets), 2))
+    by_chance = sum(len(a) + len(b) - 2 * len(a) * len(b) / n for a, b in pairs)
+    return float(1 - sum(len(a ^ b) for a, b in pairs) / by_chance) if by_chance else np.nan

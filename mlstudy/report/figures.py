@@ -13,7 +13,7 @@ from mlstudy.report.significance import critical_difference, nemenyi
 
 
 def critical_difference_diagram(blocks: pd.DataFrame) -> Any:
-    """Average ranks over data sets × methods (lower is better). Bars join what Nemenyi cannot part."""
+    """Average ranks over data sets × methods. Bars join what Nemenyi's test cannot part."""
     fig, ax = plt.subplots(figsize=(7, 1.2 + 0.2 * blocks.shape[1]))
     scikit_posthocs.critical_difference_diagram(
         blocks.rank(axis=1).mean(),

@@ -13,7 +13,7 @@ from io import BytesIO
 from typing import Any
 
 # Colours are the book theme's, or else JupyterLab's.
-_TABLE_STYLE = """<style>
+TABLE_STYLE = """<style>
 .mlstudy-table {overflow-x: auto; --ground: var(--pst-color-background,
   var(--jp-layout-color0, #fff))}
 .mlstudy .mlstudy-table table.dataframe {display: table; width: auto; margin: 0; border: 0;
@@ -126,7 +126,7 @@ def table(frame: Any, caption: str, *, best: Any = False, significant: Any = Fal
     styler.template_html_table = Template(_TABLE, trim_blocks=True)
     html = styler.to_html(levels=styler.columns.nlevels, names=list(styler.index.names))
     _show_block(
-        f'{_TABLE_STYLE}{_caption(caption)}<div class="mlstudy-table" tabindex="0">{html}</div>'
+        f'{TABLE_STYLE}{_caption(caption)}<div class="mlstudy-table" tabindex="0">{html}</div>'
     )
 
 

@@ -89,10 +89,10 @@ def holm(p_values: Any) -> np.ndarray:
 
 
 def friedman(blocks: pd.DataFrame) -> tuple[float, float]:
-    """Friedman's χ² and p-value for blocks × methods. NaN with one block or under three methods."""
+    """Friedman's χ² and p-value for blocks × methods. NaN with under three of either."""
     if blocks.isna().any(axis=None):
         raise UserError("Friedman's test needs every method's value in every block.")
-    if len(blocks) < 2 or blocks.shape[1] < 3:
+    if min(blocks.shape) < 3:
         return np.nan, np.nan
     if (blocks.nunique(axis=1) == 1).all():
         return 0.0, 1.0
