@@ -6,7 +6,8 @@
 scikit-multilearn-ng takes scikit-multilearn's import name, so it needs its own environment.
 A time is one fit and one prediction, on inputs scaled to the training range, with a linear SVM.
 ``agreement`` is the share of equal predictions or, for ``evaluate``, of equal measures among
-those that scikit-learn defines as we do. ``agree`` is true from 99%: ties are broken differently.
+those that scikit-learn defines as we do. ``agree`` is true from 99%. The peers break ties in other
+ways: between equally near rows in ML-kNN, and between classes with equal votes in RAkEL.
 
 Writes data/results/speed-rivals.csv after each row; ``--resume`` keeps the rows that are there.
 """
