@@ -1,5 +1,6 @@
 """TCART-M behind any reducer, at a range of sizes: the curve that reducers are compared on."""
 
+import time
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -101,3 +102,20 @@ class ReducedTCARTM(TCARTM):
         X_held = None if fold.X_held is None else projection.transform(fold.X_held)
         fold = replace(fold, X=projection.transform(fold.X), X_held=X_held)
         return fold, np.arange(fold.X.shape[1]), projection
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class SelectedTCARTM(TCARTM):
+    """TCART-M behind a scikit-learn ``selector`` that chooses its own number of features.
+
+    As in :class:`ReducedTCARTM`, the hidden layer keeps the full input's size.
+    """
+
+    selector: Any = None
+
+    def _plan(self, X: Matrix, whole: Fold) -> Plan[None]:
+        yield from self._tune(X, whole.Y)
+        start = time.thread_time()
+        self.kept_ = clone(self.selector).fit(X, whole.Y).get_support(indices=True)
+        self.selection_seconds_ = time.thread_time() - start
+        yield from self._train(whole, self.kept_)

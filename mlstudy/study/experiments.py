@@ -5,7 +5,15 @@ from typing import Any
 
 from mlstudy.datasets import BENCHMARKS, Dataset
 from mlstudy.errors import unknown
-from mlstudy.study.methods import CLASSIFIERS, NETWORKS, NO_LABELS, REDUCERS, Method
+from mlstudy.study.methods import (
+    CLASSIFIERS,
+    NETWORKS,
+    NO_LABELS,
+    PEERS,
+    REDUCERS,
+    SELECTORS,
+    Method,
+)
 from mlstudy.study.runs import STANDARD, Run, cross_validation
 
 SEEDS = 30
@@ -31,6 +39,10 @@ VARIANTS: dict[str, tuple[Sequence[str], dict[str, Any]]] = {
     "One-row steps": (NETWORKS, ONE_ROW_STEPS),
     "Linear SVMs": (SVM_METHODS, {"kernel": "linear"}),
 }
+
+# Beyond the papers.
+BEYOND_SEEDS = 3
+AUTO_PARTS = ("gaussian", "laplacian", "stagewise", "forest", "second_stage", "threshold")
 
 
 def grid(
@@ -82,11 +94,28 @@ def _checks() -> list[Run]:
     return runs
 
 
+def ablation(datasets: Iterable[str]) -> list[Run]:
+    """AutoClassifier whole and without each part, on folds of the training rows."""
+    splits, datasets = cross_validation(3, inner=True), list(datasets)
+    runs = grid(datasets, ["AutoClassifier"], 1, splits)
+    for part in AUTO_PARTS:
+        runs += grid(datasets, ["AutoClassifier"], 1, splits, without=[part])
+    return runs
+
+
+def _beyond() -> list[Run]:
+    runs = grid(BENCHMARKS, ("AutoClassifier", *PEERS, *SELECTORS), BEYOND_SEEDS)
+    for selector in SELECTORS:
+        runs += grid(BENCHMARKS, ["AutoClassifier"], BEYOND_SEEDS, features=selector)
+    return runs + ablation(BENCHMARKS)
+
+
 PROFILES: dict[str, dict[str, Callable[[], list[Run]]]] = {
     "quick": {"classifiers": lambda: grid(QUICK_SETS, (*NETWORKS, NO_LABELS), QUICK_SEEDS)},
     "paper": {
         "classifiers": lambda: grid(BENCHMARKS, (*CLASSIFIERS, NO_LABELS), SEEDS),
         "reduction": lambda: grid(BENCHMARKS, CURVES, SEEDS),
         "checks": _checks,
+        "beyond": _beyond,
     },
 }

@@ -68,6 +68,10 @@ def _reduced(reducer: str | None, /, n_features: int, **keywords: Any) -> Any:
     return _new("mlstudy.reduction.curve:ReducedTCARTM", reducer=found, also=n_features, **keywords)
 
 
+def _auto_selected(**keywords: Any) -> Any:
+    return _new("mlstudy.reduction.curve:SelectedTCARTM", selector=_new("AutoSelector"), **keywords)
+
+
 def _rounded(values: Any) -> list[float]:
     return [float(f"{value:.5g}") for value in values]
 
@@ -106,6 +110,19 @@ def _curve_details(model: Any, X: Any, Y: np.ndarray) -> Details:
     if model.projection_ is None:
         details["kept"] = sorted(model.ranking_[: model.size_].tolist())
     return details
+
+
+def _selection_details(model: Any, X: Any, Y: np.ndarray) -> Details:
+    return {"kept": model.kept_.tolist(), "selection_seconds": round(model.selection_seconds_, 4)}
+
+
+def _peer_details(model: Any, X: Any, Y: np.ndarray) -> Details:
+    return {"final_fit_seconds": round(model.fit_seconds_, 4)}
+
+
+def _peer(name: str, peer: str, *requires: str) -> Method:
+    make = partial(_new, "mlstudy.models.peers:Peer", name=peer)
+    return Method(name, make, describe=_peer_details, requires=requires)
 
 
 def _network(name: str, estimator: str) -> Method:
@@ -151,11 +168,30 @@ METHODS = {
         _reducer("MLSI", "projections:MLSI"),
         _reducer("MDDM", "projections:MDDM"),
         _reducer("Random", "curve:random_importance"),
+        Method("AutoClassifier", partial(_new, "AutoClassifier")),
+        _peer("BOOMER", "boomer", "mlrl"),
+        _peer("LightGBM", "lightgbm", "lightgbm"),
+        _peer("Extra trees", "extra_trees"),
+        _peer("Logistic regression", "logistic"),
+        _peer("Label powerset", "label_powerset"),
+        Method("AutoSelector", _auto_selected, inherits="TCART-M", describe=_selection_details),
+        _reducer("Multi-task lasso", "baselines:lasso_importance"),
+        _reducer("Forest importance", "baselines:forest_importance"),
+        _reducer("Mutual information", "baselines:mutual_information"),
     )
 }
 NETWORKS = ("BP-MLL", "CART-M", "TCART-M", "TCART-MR")
 CLASSIFIERS = (*NETWORKS, "BR", "CC", "CLR", "HOMER", "ML-kNN", "RAkEL", "RF-PCT", "ECC")
 REDUCERS = ("PCA", "MLSI", "MDDM")
+PEERS = ("BOOMER", "LightGBM", "Extra trees", "Logistic regression", "Label powerset")
+SELECTORS = (
+    "AutoSelector",
+    "TCART-MR",
+    "Multi-task lasso",
+    "Forest importance",
+    "Mutual information",
+    "Random",
+)
 
 
 def lookup(method: str | Method) -> Method:

@@ -140,7 +140,7 @@ class Bench:
     def __init__(self, store: Store) -> None:
         self.store = store
         self._data: dict[str, Dataset] = {}
-        self._folds: dict[tuple[str, int, int], list[Any]] = {}
+        self._folds: dict[tuple[str, ...], list[Any]] = {}
 
     def data(self, run: Run) -> Dataset:
         if run.data not in self._data:
@@ -172,11 +172,12 @@ class Bench:
         if run.split == STANDARD:
             train, test = np.split(np.arange(len(data.Y)), [len(data.train_test()[2])])
             return train, test
-        folds, repeat, fold = map(int, run.split.split("-")[1:])
-        if (key := (run.data, folds, repeat)) not in self._folds:
-            splitter = MultilabelStratifiedKFold(folds, shuffle=True, random_state=repeat)
-            self._folds[key] = list(splitter.split(data.Y, data.Y))
-        return self._folds[key][fold]
+        kind, folds, repeat, fold = run.split.split("-")
+        if (key := (run.data, kind, folds, repeat)) not in self._folds:
+            Y = data.train_test()[2] if kind == "inner" else data.Y
+            splitter = MultilabelStratifiedKFold(int(folds), shuffle=True, random_state=int(repeat))
+            self._folds[key] = list(splitter.split(Y, Y))
+        return self._folds[key][int(fold)]
 
     def _details(self, run: Run) -> dict[str, Any]:
         return self.store.records[run.key]["details"]

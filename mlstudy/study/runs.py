@@ -15,15 +15,17 @@ STANDARD = "standard"
 DATA_PARAMETERS = ("features", "labels")
 
 
-def cross_validation(folds: int, repeat: int = 0) -> list[str]:
-    """The names of the splits of one stratified cross-validation. ``repeat`` seeds it.
+def cross_validation(folds: int, repeat: int = 0, inner: bool = False) -> list[str]:
+    """The names of the splits of one stratified cross-validation.
+
+    ``repeat`` seeds it. With ``inner``, it uses only the standard split's training rows.
 
     Examples
     --------
     >>> cross_validation(2)
     ['cv-2-0-0', 'cv-2-0-1']
     """
-    return [f"cv-{folds}-{repeat}-{fold}" for fold in range(folds)]
+    return [f"{'inner' if inner else 'cv'}-{folds}-{repeat}-{fold}" for fold in range(folds)]
 
 
 def digest(value: Any) -> str:
