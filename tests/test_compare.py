@@ -68,6 +68,8 @@ def test_a_test_set_is_scored_as_scikit_learn_scores_it():
     assert np.allclose(found.per_label("9")["f1"], f1_score(Y[200:], predicted, average=None))
     error = (predicted != Y[200:]).mean(axis=1).std() / np.sqrt(200)
     assert found.samples.loc["9", "hamming_loss"].std() == pytest.approx(error, rel=0.3)
+    assert found.gaps()["p"].max() < 0.05
+    assert compare(X, Y, test=(X[:3], Y[:3]), **QUICK).gaps()["p"].isna().all()
 
 
 def test_folds_tests_and_features_on_a_planted_truth(file):
@@ -212,6 +214,7 @@ X, Y = plans(8)
         ((X,), {}, "give Y too"),
         ((X, Y[:5]), {}, "8 rows, but Y has 5"),
         ((X, Y[["swim"]]), {}, "at least two labels"),
+        ((X, 0 * Y), {}, "nothing to learn"),
         ((X.join(Y), Y), {}, "both X and Y"),
         ((X.to_numpy(), Y), {}, "matrix of numbers"),
         ((X.assign(heat=[*range(7), "hot"]), Y), {}, "'hot' in column 'heat'"),

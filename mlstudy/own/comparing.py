@@ -73,6 +73,8 @@ def compare(
     data = gather(data, labels, test)
     if data.Y.shape[1] < 2:
         raise UserError("A multi-label comparison needs at least two labels, and there is one.")
+    if not data.Y[: data.n_train].any():
+        raise UserError("No training row has any label, so there is nothing to learn.")
     if test is None and len(data.Y) < 2 * folds:
         raise UserError(f"{len(data.Y)} rows are too few for {folds} folds.")
     if methods is None:

@@ -84,7 +84,10 @@ class Comparison:
         ratio = 1 / max(self.folds - 1, 1)
         found = {name: estimate(scores[name] - scores[best], ratio) for name in names.drop(best)}
         frame = pd.DataFrame(list(found.values()), pd.Index(found, name="method"))
-        return frame.assign(p=holm(frame["p"]))
+        frame["p"] = holm(frame["p"])
+        if self.folds == 1 and self.profile["test_rows"] < 20:  # too few for the bootstrap
+            frame[["low", "high", "p"]] = np.nan
+        return frame
 
     def per_label(self, method: str) -> pd.DataFrame:
         """A method's precision, recall and F1 on each label, over all held-out rows."""

@@ -55,9 +55,10 @@ def show_ranking(found: Comparison) -> None:
     from mlstudy.report.tables import listing
 
     ranking, gaps, best = found.ranking, found.gaps(), found.best
-    close = [plain(name) for name in gaps.index[gaps["p"] >= ALPHA] if name != NO_LABELS]
+    beaten = (gaps["p"] < ALPHA) & (gaps["mean"] < 0)
+    close = [plain(name) for name in gaps.index[~beaten] if name != NO_LABELS]
     verdict = f"These data cannot tell it from {listing(close)}." if close else ""
-    if gaps.loc[NO_LABELS, "mean"] >= 0 or gaps.loc[NO_LABELS, "p"] >= ALPHA:
+    if not beaten[NO_LABELS]:
         verdict += " **It is not clearly better than assigning no label at all.**"
     say(f"""
         By {found.protocol}, the best method is **{plain(best)}**, with a score of
@@ -80,16 +81,17 @@ def show_ranking(found: Comparison) -> None:
         significant=shown[["P"]] < ALPHA,
     )
     names = ranking.index.drop(NO_LABELS)
-    gaps = gaps.reindex(names, fill_value=0)
+    gaps, seconds = gaps.reindex(names, fill_value=0), ranking["cpu_seconds"][names].clip(1e-3)
     fig, (left, right) = pyplot.subplots(1, 2, sharey=True, figsize=(7, 0.9 + 0.25 * len(names)))
     for place, (name, gap) in enumerate(gaps.iterrows()):
         left.errorbar(gap["mean"], place, xerr=gap["high"] - gap["mean"], **style.look(name))
-        right.plot(max(ranking.loc[name, "cpu_seconds"], 1e-3), place, **style.look(name))
+        right.plot(seconds[name], place, **style.look(name))
     left.axvline(0, color=style.GREY, linewidth=1)
     left.set_yticks(range(len(names)), _short(names))
     left.set(xlabel="Score less the best score", ylim=(len(names) - 0.5, -0.5))
     left.locator_params(axis="x", nbins=4)
-    right.set(xlabel="CPU seconds", xscale="log")
+    right.set(xlabel="CPU seconds", xscale="log", xlim=(seconds.min() / 4, seconds.max() * 4))
+    right.minorticks_off()
     right.grid(axis="y")
     figure(
         fig,
@@ -104,7 +106,7 @@ def show_data(found: Comparison) -> None:
 
     profile = found.profile
     say(
-        """There are {rows:,} rows and {features:,} features ({categorical:,} of them categories),
+        """There are {rows:,} rows and {features:,} features ({categorical:,} categorical),
         with {missing:,} missing values. A row has {cardinality:.2f} of the {labels:,} labels on
         average, and {unlabelled:,} rows have none. The labels occur in {label_sets:,} different
         sets.""".format(**profile)
