@@ -35,11 +35,15 @@ def rows(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("name", [n for n in METHODS if METHODS[n].inherits != "TCART-MR"])
-def test_every_classifier_survives_saving(name):
+def test_every_classifier_survives_saving_unless_another_library_holds_it(name):
     for module in METHODS[name].requires:
         pytest.importorskip(module)
     data = gather("train.csv", -2, None)
     model = entrants.refit(entrants.entered(METHODS[name], data), data, seed=0)
+    if name in ("BOOMER", "LightGBM", "Label powerset"):
+        with pytest.raises(UserError, match="It holds .*(mlrl|lightgbm|skmultilearn)"):
+            saving.pack(model, name, data)
+        return
     Path("model").write_bytes(saving.pack(model, name, data))
     labelled = pd.read_csv(StringIO(predict("model", "train.csv")), index_col="id")
     assert (labelled.to_numpy() == model.predict(data.X)).all()

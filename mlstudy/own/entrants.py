@@ -18,7 +18,7 @@ from mlstudy.models.kernels import storable
 from mlstudy.models.rfpct import RFPCT
 from mlstudy.models.scaling import Matrix
 from mlstudy.own.data import categorical, encoder, sources
-from mlstudy.study import METHODS, NO_LABELS, Method
+from mlstudy.study import NO_LABELS, Method
 from mlstudy.study.custom import as_method
 from mlstudy.study.methods import Details, lookup
 
@@ -50,8 +50,7 @@ def defaults(data: Dataset) -> tuple[list[str], list[str]]:
     }
     limit = max(SECONDS_A_FIT, min(seconds.values()))
     slow = [name for name in seconds if seconds[name] > limit]
-    always = [name for name in ("AutoClassifier",) if name in METHODS]
-    return always + [name for name in seconds if name not in slow], slow
+    return ["AutoClassifier"] + [name for name in seconds if name not in slow], slow
 
 
 def resolve(methods: Any) -> list[Method]:
