@@ -11,7 +11,6 @@ dependencies:
   - jupyterlab
   - matplotlib-base>=3.9
   - numpy>=2
-  - openpyxl>=3.1
   - pandas>=2.2
   - papermill>=2.6
   - pingouin>=0.6
@@ -22,7 +21,6 @@ dependencies:
   - scikit-learn>=1.7
   - scikit-posthocs>=0.10
   - scipy>=1.15
-  - seaborn>=0.13
   - threadpoolctl>=3.5
   - tqdm>=4.66
   - pip:

@@ -1,15 +1,14 @@
 """Time reading ARFF beside scikit-multilearn's loader and liac-arff, the parser under it.
 
-Each figure is the least CPU time of five reads of a benchmark's training file. It needs liac-arff.
+Each figure is the least CPU time of repeated reads of a benchmark's training file.
+It needs the extra ``peers``.
 """
 
-import platform
-import time
 from functools import partial
-from pathlib import Path
 
 import arff
 import pandas as pd
+from common import cpu_seconds, save
 from scipy import sparse
 from skmultilearn.dataset import load_from_arff
 
@@ -17,25 +16,9 @@ from mlstudy.datasets import BENCHMARKS, LARGE, read_dataset
 from mlstudy.datasets.download import fetch
 
 
-def seconds(read):
-    times = []
-    for _ in range(5):
-        start = time.process_time()
-        read()
-        times.append(time.process_time() - start)
-    return min(times)
-
-
 def parse_only(path, is_sparse):
     with open(path) as file:
         arff.load(file, encode_nominal=True, return_type=arff.COO if is_sparse else arff.DENSE)
-
-
-def hardware():
-    info = Path("/proc/cpuinfo")
-    lines = info.read_text().splitlines() if info.exists() else []
-    names = [line.split(": ")[1] for line in lines if line.startswith("model name")]
-    return f"{names[0] if names else platform.machine()}, one core"
 
 
 def main():
@@ -44,7 +27,7 @@ def main():
         path = next(f for f in fetch(name) if f.suffix == ".arff" and "-test" not in f.name)
         data = read_dataset(path)
         is_sparse = sparse.issparse(data.X)
-        ours = seconds(partial(read_dataset, path))
+        ours = cpu_seconds(partial(read_dataset, path))[0]
         peers = {
             "scikit-multilearn": partial(
                 load_from_arff, path, len(data.label_names), load_sparse=is_sparse
@@ -52,12 +35,10 @@ def main():
             "liac-arff": partial(parse_only, path, is_sparse),
         }
         for peer, read in peers.items():
-            theirs = seconds(read)
+            theirs = cpu_seconds(read)[0]
             rows.append([name, peer, round(ours, 5), round(theirs, 5), round(theirs / ours, 2)])
     table = pd.DataFrame(rows, columns=["dataset", "peer", "seconds", "peer_seconds", "speedup"])
-    output = Path(__file__).parents[1] / "data" / "results" / "reading.csv"
-    output.parent.mkdir(exist_ok=True)
-    table.assign(hardware=hardware()).to_csv(output, index=False)
+    save(table, "reading")
     print(table.to_string(index=False))
 
 

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from math import inf
+from numbers import Integral, Real
+from typing import Any
 
 MEMORY_LIMIT = 4e9
 
@@ -16,6 +19,13 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> UserError:
     near = get_close_matches(str(name).lower(), names, n=1)
     hint = f"Did you mean {names[near[0]]!r}?" if near else f"Known: {', '.join(names.values())}."
     return UserError(f"Unknown {kind} {name!r}. {hint}")
+
+
+def check_range(name: str, value: Any, low: float, high: float = inf, whole: bool = False) -> None:
+    """Refuse a parameter that is not a number from ``low`` to ``high``."""
+    if not (isinstance(value, Integral if whole else Real) and low <= float(value) <= high):
+        limits = f"of at least {low}" if high == inf else f"from {low} to {high}"
+        raise UserError(f"{name} must be a {'whole ' * whole}number {limits}, not {value!r}.")
 
 
 def require_memory(n_bytes: float, what: str, instead: str) -> None:

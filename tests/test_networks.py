@@ -76,6 +76,15 @@ def test_fit_runs_equals_separate_fits(model, planted):
     assert abs(first.decision_function(X) - alone).max() > 0.01
 
 
+def test_fit_runs_calls_a_subclass_fit(planted):
+    class Noted(CARTM):
+        def fit(self, X, Y):
+            self.noted_ = True
+            return super().fit(X, Y)
+
+    assert all(model.noted_ for model in fit_runs(Noted(epochs=1), *planted, [0, 1]))
+
+
 def test_the_networks_nest(planted):
     X, Y = planted
     settings = {"epochs": 5, "random_state": 0}

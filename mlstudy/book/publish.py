@@ -21,7 +21,7 @@ from tqdm import tqdm
 from mlstudy.book.execute import execute, read
 from mlstudy.book.parameters import defaults, parse, tagged
 from mlstudy.errors import UserError, unknown
-from mlstudy.paths import study_root
+from mlstudy.paths import study_root, write_whole
 from mlstudy.report.page import plain
 
 EXECUTED = "book/executed"
@@ -67,8 +67,7 @@ def build(jobs: int | None = None) -> Path:
         )
         _dress(notebook, "".join(parameters.values()))
         notebook.metadata["inputs"] = inputs
-        nbformat.write(notebook, target.with_suffix(".part"))
-        target.with_suffix(".part").replace(target)
+        write_whole(target, nbformat.writes(notebook).encode())
         return notebook
 
     pool = ThreadPoolExecutor(jobs or min(cpu_count(), 8))

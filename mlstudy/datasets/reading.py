@@ -102,7 +102,7 @@ def read_dataset(
             data.single = Y.argmax(axis=1)
     data.n_train = table.n_train if 0 < (table.n_train or 0) < len(Y) else None
     data.row_names, data.notes, data.layout = _row_names(table, layout), table.notes, layout
-    data.identity = _content_hash(data)
+    data.identity = content_hash(data)
     return data
 
 
@@ -228,7 +228,7 @@ def _row_names(table: Table, layout: dict[str, Any]) -> list[str] | None:
     return [words[place] if place >= 0 else "" for place in places]
 
 
-def _content_hash(data: Dataset) -> str:
+def content_hash(data: Dataset) -> str:
     about = [data.feature_names, data.label_names, data.n_train]
     X, digest = data.X, hashlib.sha256(json.dumps(about).encode())
     if sparse.issparse(X):

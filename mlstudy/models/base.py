@@ -119,7 +119,10 @@ def outputs(model: Any, X: Any) -> tuple[np.ndarray, np.ndarray]:
 
 def fit_together(models: Sequence[Any], Xs: Sequence[Any], Ys: Sequence[Any]) -> None:
     """Fit models of one class, each on its own data. Networks train side by side in stacks."""
-    if models and hasattr(models[0], "_fit_together"):
+    # A subclass with a ``fit`` of its own must have that called.
+    ancestry = map(vars, type(models[0]).__mro__) if models else ()
+    nearest = next((names for names in ancestry if {"fit", "_fit_together"} & set(names)), ())
+    if "_fit_together" in nearest:
         models[0]._fit_together(models, Xs, Ys)
     else:
         for model, X, Y in zip(models, Xs, Ys, strict=True):

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from mlstudy.errors import check_range
 from mlstudy.models import binary
 from mlstudy.models.base import draw_seed
 from mlstudy.models.binary import Panel, PanelClassifier, Transformation
-from mlstudy.models.kernels import append_column, check_range, in_blocks, pairwise, storable
+from mlstudy.models.kernels import append_column, in_blocks, pairwise, storable
 from mlstudy.models.scaling import Matrix
 
 Plan = tuple[np.ndarray, np.ndarray]  # a chain's order of labels, and how often it sees each row

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
+from mlstudy.errors import check_range
 from mlstudy.models.base import draw_seed
 from mlstudy.models.binary import Panel, PanelClassifier, Task
-from mlstudy.models.kernels import check_range, squared_distances
+from mlstudy.models.kernels import squared_distances
 from mlstudy.models.scaling import Matrix
 
 MAX_ROUNDS = 20

@@ -1,8 +1,6 @@
 """Products, distances and kernels between rows, dense or sparse, in blocks that fit in memory."""
 
 from collections.abc import Callable, Iterator
-from numbers import Integral, Real
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -14,15 +12,6 @@ from mlstudy.models.scaling import Matrix, dense
 
 KERNELS = ("linear", "poly", "rbf", "sigmoid")
 BLOCK_CELLS = 2**22
-
-
-def check_range(
-    name: str, value: Any, low: float, high: float = np.inf, whole: bool = False
-) -> None:
-    """Refuse a parameter that is not a number from ``low`` to ``high``."""
-    if not (isinstance(value, Integral if whole else Real) and low <= float(value) <= high):
-        limits = f"of at least {low}" if high == np.inf else f"from {low} to {high}"
-        raise UserError(f"{name} must be a {'whole ' * whole}number {limits}, not {value!r}.")
 
 
 def blocks(n_rows: int, width: int) -> Iterator[slice]:

@@ -3,8 +3,9 @@
 import numpy as np
 from sklearn.utils.extmath import row_norms
 
+from mlstudy.errors import check_range
 from mlstudy.models.base import MultiLabelClassifier
-from mlstudy.models.kernels import blocks, check_range, squared_distances, storable
+from mlstudy.models.kernels import blocks, squared_distances, storable
 from mlstudy.models.scaling import Matrix
 
 

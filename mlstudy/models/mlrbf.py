@@ -9,9 +9,9 @@ from scipy.spatial.distance import pdist
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
-from mlstudy.errors import require_memory
+from mlstudy.errors import check_range, require_memory
 from mlstudy.models.base import MultiLabelClassifier, draw_seed
-from mlstudy.models.kernels import check_range, in_blocks, squared_distances, storable
+from mlstudy.models.kernels import in_blocks, squared_distances, storable
 from mlstudy.models.scaling import Matrix
 
 

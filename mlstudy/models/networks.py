@@ -4,12 +4,11 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from mlstudy.errors import UserError, unknown
+from mlstudy.errors import UserError, check_range, unknown
 from mlstudy.losses import bpmll_loss, cartm_loss, tcartm_loss
 from mlstudy.metrics import MEASURES, criterion, evaluate
 from mlstudy.models.base import MultiLabelClassifier, draw_seed, inner_folds
@@ -207,15 +206,12 @@ class Network(MultiLabelClassifier):
         return self._decide(self.weights_.outputs(X), self.threshold_)
 
     def _check_parameters(self) -> None:
-        for name in ("hidden", "epochs", "batch_size", "n_features"):
-            value = getattr(self, name, 1)
-            chosen = value is None and name != "batch_size"
-            if not chosen and not (isinstance(value, Integral) and value > 0):
-                raise UserError(f"{name} must be a whole number above 0, not {value!r}.")
-        if not (isinstance(self.learning_rate, Real) and self.learning_rate > 0):
-            raise UserError(f"learning_rate must be above 0, not {self.learning_rate!r}.")
-        if not (isinstance(self.weight_decay, Real) and 0 <= self.weight_decay < 1):
-            raise UserError(f"weight_decay must be in [0, 1), not {self.weight_decay!r}.")
+        for name in ("hidden", "epochs"):
+            if getattr(self, name) is not None:
+                check_range(name, getattr(self, name), 1, whole=True)
+        check_range("batch_size", self.batch_size, 1, whole=True)
+        check_range("learning_rate", self.learning_rate, 1e-12)
+        check_range("weight_decay", self.weight_decay, 0, 1)
         if self.optimizer not in ("normalized", "sgd"):
             raise unknown("optimizer", self.optimizer, ["normalized", "sgd"])
         if self.scoring not in (None, *MEASURES):
@@ -268,7 +264,7 @@ class CARTM(Network):
     (917, 14)
     """
 
-    loss = staticmethod(cartm_loss)
+    loss: ClassVar[Callable[..., Any]] = staticmethod(cartm_loss)
     outputs_per_label = 2
 
     def _decide(self, outputs: np.ndarray, threshold: None) -> np.ndarray:

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from mlstudy.errors import UserError
+from mlstudy.errors import UserError, check_range
 from mlstudy.models.base import draw_seed
 from mlstudy.models.binary import CERTAIN, Panel, PanelClassifier, tie_break
-from mlstudy.models.kernels import check_range
 from mlstudy.models.scaling import Matrix
 
 

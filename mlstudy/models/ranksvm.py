@@ -6,9 +6,9 @@ import numpy as np
 from scipy import linalg, sparse
 from sklearn.exceptions import ConvergenceWarning
 
-from mlstudy.errors import require_memory, unknown
+from mlstudy.errors import check_range, require_memory, unknown
 from mlstudy.models.base import MultiLabelClassifier
-from mlstudy.models.kernels import apply_kernel, check_range, in_blocks, pairwise, storable
+from mlstudy.models.kernels import apply_kernel, in_blocks, pairwise, storable
 from mlstudy.models.scaling import Matrix
 from mlstudy.models.threshold import above_threshold, fit_threshold
 

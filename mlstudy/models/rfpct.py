@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from sklearn.ensemble import RandomForestRegressor
 
-from mlstudy.errors import require_memory
+from mlstudy.errors import check_range, require_memory
 from mlstudy.models.base import MultiLabelClassifier, draw_seed
-from mlstudy.models.kernels import check_range, in_blocks, storable
+from mlstudy.models.kernels import in_blocks, storable
 from mlstudy.models.scaling import Matrix
 
 

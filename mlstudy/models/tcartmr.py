@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlstudy.errors import UserError
+from mlstudy.errors import check_range
 from mlstudy.models.jobs import Plan
 from mlstudy.models.networks import TCARTM, Fold
 from mlstudy.models.scaling import Matrix
@@ -79,8 +79,8 @@ class TCARTMR(TCARTM):
 
     def _plan(self, X: Matrix, whole: Fold) -> Plan[None]:
         n = self.n_features_in_
-        if self.n_features is not None and self.n_features > n:
-            raise UserError(f"n_features is {self.n_features}, but X has {n} feature(s).")
+        if self.n_features is not None:
+            check_range("n_features", self.n_features, 1, n, whole=True)
         yield from self._tune(X, whole.Y)
         [[weights]] = yield [self._job(whole, whole.varying)]
         self.utilities_, self.search_ = weights.utilities(n), []

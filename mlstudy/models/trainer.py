@@ -45,7 +45,7 @@ def carry_out(plan: Plan[T]) -> T:
 
 def train(jobs: Sequence[Job]) -> list[list[Any]]:
     """Train any networks, stacking those that fit together. Gives one result per checkpoint."""
-    results = {}
+    results: dict[int, list[Any]] = {}
     for stack in _stacks(jobs):
         # Inference mode trims the cost of each call, but rules out autograd.
         with torch.inference_mode(stack[0].recipe.loss in CLOSED_FORMS):

@@ -15,8 +15,9 @@ from mlstudy.metrics import MEASURES
 from mlstudy.own import entrants, report
 from mlstudy.own.comparison import Comparison
 from mlstudy.own.data import categorical, gather
-from mlstudy.own.files import require_free, write
+from mlstudy.own.files import require_free
 from mlstudy.own.saving import pack
+from mlstudy.paths import write_whole
 from mlstudy.study import METHODS, NO_LABELS, Method, Run, compute, cross_validation, results
 from mlstudy.study.runs import STANDARD
 from mlstudy.study.store import Store
@@ -97,7 +98,7 @@ def compare(
     except Exception as error:  # a method of the user's may raise anything
         refusal = " ".join(f"The best method, {found.best}, was not saved. {error}".split())
     for path, content in files.items():
-        write(path, content)
+        write_whole(path, content)
         found.written.append(str(path))
     if model and model not in files:
         raise UserError(refusal + (f" The report is in {folder}." if folder else ""))

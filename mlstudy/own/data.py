@@ -13,7 +13,7 @@ from sklearn.preprocessing import OneHotEncoder
 
 from mlstudy.datasets import Dataset, read_dataset
 from mlstudy.datasets.features import build_features, plan_features
-from mlstudy.datasets.reading import _content_hash
+from mlstudy.datasets.reading import content_hash
 from mlstudy.datasets.sheets import read_parquet
 from mlstudy.datasets.table import Table
 from mlstudy.errors import UserError
@@ -42,7 +42,7 @@ def gather(given: Any, labels: Any, test: Any) -> Dataset:
         layout["features"] = layout["features"] | words
     n_train = None if test is None else len(data.Y)
     data = replace(data, X=coded(X), Y=Y, n_train=n_train, notes=notes, layout=layout, single=None)
-    data.identity = digest([_content_hash(data), categorical(data).tolist()])
+    data.identity = digest([content_hash(data), categorical(data).tolist()])
     return data
 
 

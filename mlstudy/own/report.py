@@ -10,9 +10,8 @@ import pandas as pd
 
 from mlstudy.metrics import GROUPS
 from mlstudy.own.comparison import Comparison, title
-from mlstudy.own.files import csv_text
 from mlstudy.report import style
-from mlstudy.report.page import download, figure, plain, say, table
+from mlstudy.report.page import csv_text, download, figure, plain, say, table
 from mlstudy.study import NO_LABELS
 
 FILES = ("report.html", "ranking.csv", "folds.csv", "report.ipynb", "comparison.json")

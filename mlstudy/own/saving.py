@@ -13,7 +13,9 @@ from mlstudy.datasets import Dataset, read_features
 from mlstudy.errors import UserError
 from mlstudy.models.scaling import dense
 from mlstudy.own.data import coded
-from mlstudy.own.files import csv_text, require_free, write
+from mlstudy.own.files import require_free
+from mlstudy.paths import write_whole
+from mlstudy.report.page import csv_text
 from mlstudy.study import METHODS
 
 FORMAT = 1
@@ -70,7 +72,7 @@ def predict(
         frame.insert(0, saved["layout"]["id"], row_names, allow_duplicates=True)
     text = csv_text(frame)
     for target in targets:
-        write(target, text.encode("utf-8-sig"))
+        write_whole(target, text.encode("utf-8-sig"))
     return text
 
 

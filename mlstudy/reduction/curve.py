@@ -72,7 +72,7 @@ class ReducedTCARTM(TCARTM):
         sizes = [self.size] if self.size else sorted(shares)
         trained = sorted({*sizes, self.also or sizes[0]})
 
-        def score(fold: Fold, ranking: np.ndarray) -> Plan[list[float]]:
+        def score(fold: Fold, ranking: np.ndarray) -> Plan[list[Any]]:
             capped = [min(size, len(ranking)) for size in sizes]  # a fold may have a lower rank
             jobs = {size: self._job(fold, ranking[:size], self._judge(fold)) for size in capped}
             results = dict(zip(jobs, (yield list(jobs.values())), strict=True))

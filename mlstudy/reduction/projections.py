@@ -11,9 +11,9 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from mlstudy.errors import require_memory
+from mlstudy.errors import check_range, require_memory
 from mlstudy.models.base import check_features, check_training_data
-from mlstudy.models.kernels import check_range, products
+from mlstudy.models.kernels import products
 from mlstudy.models.scaling import Matrix, Scaler, column_range
 
 

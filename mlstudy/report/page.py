@@ -130,20 +130,24 @@ def table(frame: Any, caption: str, *, best: Any = False, significant: Any = Fal
     )
 
 
-def download(frame: Any, filename: str) -> None:
-    """Show a link that saves a DataFrame as CSV, with its index unless that only counts rows.
-
-    Text that a spreadsheet would run as a formula gets an apostrophe in front.
-    """
-    import pandas as pd
+def csv_text(frame: Any) -> str:
+    """CSV without the index. Text that a spreadsheet would run gets an apostrophe in front."""
 
     def inert(cell: Any) -> Any:
         is_formula = isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell)
         return f"'{cell}" if is_formula else cell
 
-    counts_rows = frame.index.names == [None] and pd.api.types.is_integer_dtype(frame.index)
-    cells = frame.reset_index(drop=counts_rows, allow_duplicates=True).astype(object)
-    text = cells.map(inert).rename(columns=inert).to_csv(index=False)
+    frame = frame.copy()
+    for j, dtype in enumerate(frame.dtypes):
+        if dtype.kind not in "biuf":
+            frame.isetitem(j, frame.iloc[:, j].map(inert))
+    return frame.rename(columns=inert).to_csv(index=False, lineterminator="\n")
+
+
+def download(frame: Any, filename: str) -> None:
+    """Show a link that saves a DataFrame as CSV, with its index unless that only counts rows."""
+    counts_rows = frame.index.names == [None] and frame.index.dtype.kind in "iu"
+    text = csv_text(frame.reset_index(drop=counts_rows, allow_duplicates=True))
     _show_block(
         f'<a href="data:text/csv;base64,{b64encode(text.encode("utf-8-sig")).decode()}" '
         f'download="{escape(filename)}">Download {escape(filename)}</a>'

@@ -33,7 +33,7 @@ class Method:
         A method with no randomness runs once, whatever the seed.
     stack : int
         How many runs to fit together.
-    inherits : str, optional
+    inherits : str or Method, optional
         The method whose tuned choices this one reuses, from its run on the same data and seed.
     describe : function
         From the fitted model and the test rows to the record's details. Its entry ``"choices"``
@@ -47,7 +47,7 @@ class Method:
     revision: int | str = 1
     random: bool = True
     stack: int = 1
-    inherits: str | None = None
+    inherits: "str | Method | None" = None
     describe: Callable[[Any, Any, np.ndarray], Details] = lambda model, X, Y: {}
     requires: tuple[str, ...] = ()
 

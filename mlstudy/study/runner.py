@@ -144,8 +144,8 @@ class Bench:
 
     def data(self, run: Run) -> Dataset:
         if run.data not in self._data:
-            named = isinstance(run.dataset, str)
-            self._data[run.data] = load_dataset(run.name) if named else run.dataset  # type: ignore[assignment]
+            data = run.dataset
+            self._data[run.data] = load_dataset(data) if isinstance(data, str) else data
         return self._data[run.data]
 
     def task(self, runs: Sequence[Run], replay: bool = False) -> tuple[Any, ...]:

@@ -7,15 +7,13 @@ work loses nothing that was finished.
 
 import gzip
 import json
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 from mlstudy.errors import UserError
-from mlstudy.paths import study_root
+from mlstudy.paths import study_root, write_whole
 from mlstudy.study.runs import Run, digest
 
 FORMAT = 1
@@ -95,13 +93,4 @@ def _parse(path: Path, *version: int) -> list[Record]:
 
 def _write(path: Path, records: Sequence[Record]) -> None:
     lines = "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid4().hex}.part")
-    try:
-        with partial.open("wb") as file:
-            file.write(gzip.compress(lines.encode(), mtime=0))
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    write_whole(path, gzip.compress(lines.encode(), mtime=0))
