@@ -48,7 +48,10 @@ def test_mlsi_solves_its_equation(beta, shape):
     X, Y = centred(X) @ span, centred(Y)
     Sxx, Sxy = X.T @ X, X.T @ Y * linalg.norm(X) / linalg.norm(Y)
     expected = leading((1 - beta) * Sxx @ Sxx + beta * Sxy @ Sxy.T, Sxx) @ span.T
-    assert_same_directions(model.components_, expected)
+    lengths = np.linalg.norm(model.components_, axis=1, keepdims=True)
+    assert_same_directions(model.components_ / lengths, expected)
+    values = linalg.eigvalsh((1 - beta) * Sxx @ Sxx + beta * Sxy @ Sxy.T, Sxx)[::-1]
+    assert np.square(X @ span.T @ model.components_.T).sum(axis=0) == pytest.approx(values)
 
 
 @pytest.mark.parametrize("mu", [0, 0.5, 1])
@@ -89,7 +92,7 @@ def test_stops_at_the_rank_and_slices_alike_dense_or_sparse(reducer, shape):
     Z = model.transform(X)
     assert Z.shape[1] == len(model.get_feature_names_out()) == min(shape[0] - 1, shape[1])
     assert not model.components_[:, -1].any()
-    assert np.linalg.norm(model.components_, axis=1) == pytest.approx(1)
+    assert reducer is MLSI or np.linalg.norm(model.components_, axis=1) == pytest.approx(1)
     assert reducer(4).fit_transform(X, Y) == pytest.approx(Z[:, :4])
     assert reducer(99).fit_transform(sparse.csr_array(X), Y) == pytest.approx(Z, abs=1e-8)
     assert reducer().fit(X[::-1], Y[::-1]).transform(X) == pytest.approx(Z, abs=1e-8)

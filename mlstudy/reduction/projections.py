@@ -29,7 +29,7 @@ class PrincipalComponents(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
     Attributes
     ----------
     components_ : array of shape (directions, features)
-        Unit-length directions in the scaled features, best first, so that the first k output
+        Directions in the scaled features, best first, so that the first k output
         columns are the reduction to k dimensions. Each one's largest entry is positive.
 
     Examples
@@ -66,7 +66,6 @@ class PrincipalComponents(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
             axes, variances = principal_axes(X, mean)
             directions = self._directions(axes, variances, axes.T @ (X.T @ Y), Y)
             directions = directions[:, : self.n_components].T
-            directions /= np.linalg.norm(directions, axis=1, keepdims=True)
             largest = abs(directions).round(9).argmax(axis=1)[:, None]
             directions *= np.sign(np.take_along_axis(directions, largest, axis=1))
         self.components_ = np.zeros((len(directions), self.n_features_in_))
@@ -105,6 +104,8 @@ class MLSI(_Supervised):
 
     With X and Y centred, the directions solve ((1 − β)·Sxx² + β·Sxy·Sxyᵀ)·w = λ·Sxx·w, largest λ
     first. Y is first rescaled to the total variance of X, so that β weighs like against like.
+    Each output has a sum of squares of λ, as in PCA. Unit-length directions would shrink the
+    outputs that say most about the labels.
 
     Parameters
     ----------
@@ -134,8 +135,8 @@ class MLSI(_Supervised):
         # With z = Sxx^½·w, the problem is an ordinary symmetric one.
         root = np.sqrt(Sxx)[:, None]
         cross = Sxy / root * np.sqrt(Sxx.sum() / (np.vdot(Y, Y) or 1))
-        z = _eigen((1 - self.beta) * np.diag(Sxx) + self.beta * cross @ cross.T)[1]
-        return axes @ (z / root)
+        values, z = _eigen((1 - self.beta) * np.diag(Sxx) + self.beta * cross @ cross.T)
+        return axes @ (z / root) * np.sqrt(values.clip(0))
 
 
 class MDDM(_Supervised):
@@ -174,6 +175,7 @@ class MDDM(_Supervised):
         rank = np.count_nonzero(strengths > 1e-10 * np.sqrt(Sxx.sum() * np.vdot(Y, Y)))
         root = np.sqrt(self.mu * Sxx + 1 - self.mu)[:, None]
         leading = linalg.svd(Sxy / root, full_matrices=False)[0][:, :rank] / root
+        leading /= np.linalg.norm(leading, axis=0)
         # Every w with Sxyᵀ·w = 0 has λ = 0. Projecting Sxx onto those orders them by variance.
         used = basis[:, :rank]
         rest = np.diag(Sxx) - (Sxx[:, None] * used) @ used.T

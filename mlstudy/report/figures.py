@@ -22,7 +22,6 @@ def critical_difference_diagram(blocks: pd.DataFrame) -> Any:
         label_fmt_left="{label} ({rank:.1f})  ",
         label_fmt_right="  ({rank:.1f}) {label}",
         color_palette={method: style.colour(method) for method in blocks},
-        label_props={"color": style.INK},
         crossbar_props={"color": style.INK, "linewidth": 2.5},
     )
     gap = critical_difference(*blocks.shape)
