@@ -1,6 +1,151 @@
 """Learning label sets from rows that each show only one of their labels."""
 
+from numbers import Real
+from typing import Any
+
 import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.preprocessing import normalize
+
+from mlstudy.errors import UserError, require_memory
+from mlstudy.models.auto import Forest, Views, blend
+from mlstudy.models.base import MultiLabelClassifier, draw_seed
+from mlstudy.models.kernels import in_blocks
+from mlstudy.models.ridge import EXACT_ROWS, KernelRidge
+from mlstudy.models.scaling import Matrix
+
+DAMPING = 0.03  # a pattern of labels with this share of the strongest one's variance is halved
+LIFT = 0.25  # scores are divided by the label's frequency to this power
+
+
+class SinglePositive(MultiLabelClassifier):
+    """What learners from one label a row share: their input, and the cut at the expected count."""
+
+    expected_labels: float | None
+
+    def _check(self, X: Any, Y: Any) -> tuple[Matrix, np.ndarray]:
+        names = None
+        if Y is not None and not sparse.issparse(Y):
+            Y, names = _from_names(Y)
+        X, Y = super()._check(X, Y)
+        if (several := np.flatnonzero(Y.sum(axis=1) > 1)).size:
+            raise UserError(
+                f"{type(self).__name__} takes one label a row, but row {several[0]} has "
+                f"{Y[several[0]].sum()}. For full label sets, use AutoClassifier."
+            )
+        self.classes_ = self.classes_ if names is None else names
+        self._expected()
+        return X, Y
+
+    def _expected(self) -> float:
+        count, n_labels = self.expected_labels, len(self.classes_)
+        if not (isinstance(count, Real) and 0 < float(count) <= n_labels):
+            raise UserError(
+                "Single labels cannot show how many labels a row has. Set expected_labels to "
+                f"your estimate of the mean, above 0 and at most {n_labels}, not {count!r}."
+            )
+        return float(count)
+
+    def _labels(self, scores: np.ndarray) -> np.ndarray:
+        return top_labels(scores, self._expected())
+
+
+class SinglePositiveClassifier(SinglePositive):
+    """Predict label sets after training on one label a row.
+
+    If the label shown is a random one of the row's set Y, then label q is shown with probability
+    E[1(q ∈ Y) / |Y|], which ranks the labels nearly as their relevance does. So the task is to
+    estimate that probability with little variance.
+
+    1. Kernel ridge regression and extra trees estimate it, and are blended on held-out scores.
+    2. Labels whose scores rise and fall together share their evidence.
+    3. A second forest, on all of a row's scores, is blended in.
+    4. All this smoothing pulls every row toward the common labels, so rare ones are lifted.
+    5. The top ``expected_labels`` are predicted, to the nearest whole number and at least 1.
+
+    ``fit`` takes a vector of class names, or a 0/1 matrix with at most one 1 in a row. A missing
+    name or a row of zeros is a row that has no label.
+
+    Parameters
+    ----------
+    expected_labels : float
+        The mean number of labels that apply to a row. It is your prior knowledge, and has no
+        default. It sets only the cut, so it can be changed after fitting.
+    random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    classes_ : array
+        What the columns of the predictions stand for: the sorted names, or the column numbers.
+
+    References
+    ----------
+    Cole et al. (2021), Multi-label learning from single positive labels. CVPR.
+
+    Examples
+    --------
+    >>> X = np.linspace(0, 1, 90)[:, None]
+    >>> majors = ["art", "law"] * 22 + ["law", "maths"] * 23
+    >>> model = SinglePositiveClassifier(expected_labels=2, random_state=0).fit(X, majors)
+    >>> [model.classes_[row == 1].tolist() for row in model.predict([[0.1], [0.9]])]
+    [['art', 'law'], ['law', 'maths']]
+    """
+
+    def __init__(self, expected_labels: float | None = None, random_state: Any = None) -> None:
+        self.expected_labels = expected_labels
+        self.random_state = random_state
+
+    def _fit(self, X: Matrix, Y: np.ndarray) -> None:
+        if len(Y) < 2:
+            raise UserError("Settings are chosen on held-out rows, and 1 sample leaves none.")
+        _require_room(*Y.shape)
+        seed, self.views_ = draw_seed(self.random_state), Views().fit(X)
+        self.members_: list[Any] = [
+            KernelRidge("euclidean" if self.views_.sparse_ else "cityblock", seed),
+            Forest(trees=150, features=0.3, leaf=5, seed=seed),
+        ]
+        inputs = zip(self.members_, self._member_inputs(X), strict=True)
+        held_out = [member.fit_predict(rows, Y) for member, rows in inputs]
+        self.weights_, self.frequency_ = blend(held_out, Y, evenness=0.3), Y.mean(axis=0)
+        self.spread_ = np.sqrt(self.frequency_ + 1 / len(Y))
+        self.sharing_ = sharing(self._blended(held_out) / self.spread_)
+        scores = self._shared(held_out)
+
+        # The noise hides what a leave-one-out score gives away of its own row's label.
+        blurred = np.random.default_rng(seed).normal(scores, np.sqrt(self.frequency_ / len(Y)))
+        self.second_stage_ = Forest(trees=100, features=0.5, leaf=10, seed=seed + 1)
+        both = [scores, self.second_stage_.fit_predict(blurred, Y)]
+        self.stage_weights_ = blend(both, Y, evenness=0.3)
+        self.lift_ = (self.frequency_ + 0.5 / len(Y)) ** -LIFT
+
+    def _member_inputs(self, X: Matrix) -> list[Matrix]:
+        ranks = self.views_.transform(X)[1]
+        return [normalize(ranks) if self.views_.sparse_ else ranks, ranks]
+
+    def _blended(self, scores: list[np.ndarray]) -> np.ndarray:
+        """How far the members put each label above its frequency."""
+        return np.average(scores, axis=0, weights=self.weights_) - self.frequency_
+
+    def _shared(self, scores: list[np.ndarray]) -> np.ndarray:
+        shared = (self._blended(scores) / self.spread_) @ self.sharing_
+        return self.frequency_ + shared * self.spread_
+
+    def _scores(self, X: Matrix) -> np.ndarray:
+        return in_blocks(self._probabilities, X, EXACT_ROWS) * self.lift_
+
+    def _probabilities(self, X: Matrix) -> np.ndarray:
+        inputs = zip(self.members_, self._member_inputs(X), strict=True)
+        scores = self._shared([member.predict(rows) for member, rows in inputs])
+        both = [scores, self.second_stage_.predict(scores)]
+        return np.average(both, axis=0, weights=self.stage_weights_)
+
+
+def sharing(scores: np.ndarray) -> np.ndarray:
+    """The Q × Q matrix that keeps the scores' main patterns over labels, and damps the weak."""
+    variances, patterns = np.linalg.eigh(scores.T @ scores)
+    shares = variances / max(variances[-1], 1e-12)
+    return patterns * ((1 + DAMPING) * shares / (shares + DAMPING)) @ patterns.T
 
 
 def top_labels(scores: np.ndarray, expected_labels: float) -> np.ndarray:
@@ -17,3 +162,23 @@ def top_labels(scores: np.ndarray, expected_labels: float) -> np.ndarray:
     chosen = np.zeros(scores.shape, dtype=bool)
     np.put_along_axis(chosen, best, True, axis=1)
     return chosen
+
+
+def _from_names(Y: Any) -> tuple[Any, np.ndarray | None]:
+    """One column of names as a 0/1 matrix, with the names. A wider matrix is left as it is."""
+    column = np.asarray(Y, dtype=None if hasattr(Y, "dtype") else object)
+    if column.ndim == 0 or column.size != len(column):
+        return Y, None
+    cells = pd.Series(column.ravel())
+    if cells.map(pd.api.types.is_list_like).any():
+        raise UserError("Y must hold one class name a row, not a list of them.")
+    codes, names = pd.factorize(cells.mask(cells == ""), sort=True)
+    if len(names) < 2 or any(isinstance(name, float) and name % 1 for name in names):
+        raise UserError(f"Y must name two or more classes, but holds {names[:3].tolist()}.")
+    _require_room(len(codes), len(names))
+    return codes[:, None] == np.arange(len(names)), names.infer_objects().to_numpy()
+
+
+def _require_room(n_rows: int, n_labels: int) -> None:
+    size = 120 * n_rows * n_labels + 32 * n_labels**2
+    require_memory(size, f"Scoring {n_rows:,} rows × {n_labels:,} labels", "fewer rows or labels")

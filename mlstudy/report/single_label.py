@@ -10,10 +10,11 @@ from mlstudy.report.claims import Claim, verdict
 from mlstudy.report.ranks import published, rank_sums, ranks
 from mlstudy.report.significance import ALPHA, Estimate, estimate
 from mlstudy.study import NO_LABELS
-from mlstudy.study.single_label import FOLDS, PAPER
+from mlstudy.study.single_label import FOLDS, OURS, PAPER
 
 FIVE = ["hamming_loss", "one_error", "coverage", "ranking_loss", "average_precision"]
 COLUMNS = [*MEASURES, "labels_predicted"]
+FREQUENT = "Most frequent"
 PAPER_LABELS = 19
 SMALL = 0.1  # the paper calls a slope of 9% small, and one of 21% big
 SEVERAL = 1.5  # labels a row: with fewer, keeping one hides little
@@ -80,6 +81,37 @@ def paper_rank_sums(folds: pd.DataFrame, measures: Sequence[str]) -> pd.DataFram
     values = folds.loc[folds.index.isin(PAPER, level="method"), list(measures)]
     blocks = ["dataset"] if len(values.index.unique("dataset")) > 1 else ["dataset", "split"]
     return rank_sums(ranks(mean_by(values, *blocks, "method"), ties="average"), blocks)
+
+
+def contestants(results: pd.DataFrame, guess: float = 1) -> pd.DataFrame:
+    """Every single-label method, cut at the guess, and the paper's also at their own thresholds."""
+    own, cut = by_fold(results).loc["single"], by_fold(results, guess).loc["single"]
+    names = {NO_LABELS: FREQUENT} | {name: f"{name}, cut" for name in PAPER}
+    return pd.concat(
+        [own[own.index.isin(PAPER, level="method")], cut.rename(names, level="method")]
+    )
+
+
+def gap(results: pd.DataFrame, measure: str, per_set: bool = False) -> pd.DataFrame:
+    """By data set: the paper's best with all labels, its best with one label and the cut, and ours.
+
+    The best is the method with the highest mean over the sets or, with ``per_set``, each set's own.
+    """
+    full, cut = (
+        mean_by(folds[measure], "dataset", "method").unstack(sort=False)
+        for folds in (by_fold(results).loc["all"], by_fold(results, 1).loc["single"])
+    )
+    ends = {}
+    for labels, values in (("All labels", full[list(PAPER)]), ("One label", cut[list(PAPER)])):
+        best = values.mean().idxmax()
+        ends[labels, "best" if per_set else best] = values.max(axis=1) if per_set else values[best]
+    return pd.DataFrame(ends | {("One label", OURS.name): cut[OURS.name]})
+
+
+def share_closed(ends: pd.DataFrame) -> float:
+    """The share of the mean gap that ours closes. NaN if there is no gap to close."""
+    full, single, ours = ends.mean()
+    return (ours - single) / (full - single) if full > single else np.nan
 
 
 def second_paper(results: pd.DataFrame) -> list[Claim]:

@@ -1,20 +1,24 @@
 """The second paper's runs, and ours on its problem: train on one label a row, test on them all."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from mlstudy.datasets import BENCHMARKS, Dataset
+from mlstudy.datasets import BENCHMARKS, Dataset, load_dataset, read_dataset
+from mlstudy.errors import UserError, unknown
 from mlstudy.metrics import evaluate
 from mlstudy.study.experiments import ONE_ROW_STEPS, grid
-from mlstudy.study.methods import METHODS, NO_LABELS, Details, Method
-from mlstudy.study.runs import Run, cross_validation
+from mlstudy.study.methods import METHODS, NO_LABELS, Details, Method, _network, _new
+from mlstudy.study.runs import Run, cross_validation, digest
 
 FOLDS, DRAWS = 5, 3
 SETS = ("onet", *BENCHMARKS)
+# Those with more than 1.5 labels a row. In the others, keeping one hides little.
+SEVERAL_SETS = ("onet", "emotions", "yeast", "enron", "flags", "cal500")
 GUESSES = (0.5, 1.0, 2.0)  # multiples of the true mean number of labels
 # The settings in section III-B of the paper. BP-MLL's default hidden layer is already its 20%.
 PAPER: dict[str, dict[str, Any]] = {
@@ -22,6 +26,20 @@ PAPER: dict[str, dict[str, Any]] = {
     "BP-MLL": ONE_ROW_STEPS,
     "ML-kNN": {"n_neighbors": 10, "smoothing": 1.0},
     "ML-RBF": {"fraction": 0.01, "width": 1.0},
+}
+OURS = Method("SinglePositiveClassifier", partial(_new, "SinglePositiveClassifier"))
+LOSSES = {
+    name: _network(name, f"mlstudy.models.single_losses:{name.replace('-', '')}")
+    for name in ("AN", "WAN", "AN-LS", "EPR", "ROLE")
+}
+# A made-up person for the worked case, on O*NET's scale of importance from 1 to 5.
+PROFILE = {
+    "Skills: Science": 3.5,
+    "Skills: Mathematics": 3.5,
+    "Skills: Troubleshooting": 3.0,
+    "Skills: Persuasion": 2.5,
+    "Work Styles: Analytical Thinking": 4.5,
+    "Work Styles: Social Orientation": 2.5,
 }
 
 
@@ -47,6 +65,22 @@ def _runs(
     return grid(datasets, [method], draws, cross_validation(FOLDS), **params)
 
 
+def read_table(path: str, labels: Any, single: str) -> Dataset:
+    """A user's table with full label sets and a single-label column. Text is one-hot encoded."""
+    data = read_dataset(path, labels, single=single)
+    if isinstance(data.X, pd.DataFrame):
+        frame = pd.get_dummies(data.X, dtype=float)
+        data = replace(data, X=frame.to_numpy(float), feature_names=list(frame), layout={})
+    if (gaps := np.flatnonzero(np.isnan(data.X.sum(axis=0)))).size:
+        name = data.feature_names[gaps[0]]
+        raise UserError(f"{path}: column {name!r} has missing values. Fill them, or drop the rows.")
+    if (outside := np.flatnonzero(data.Y[np.arange(len(data.Y)), data.single] == 0)).size:
+        raise UserError(
+            f"{path}: in data row {outside[0] + 1}, the label in {single!r} is not in the full set."
+        )
+    return data
+
+
 def reproduction(datasets: Iterable[str | Dataset] = SETS, draws: int = DRAWS) -> list[Run]:
     """The paper's methods and the no-label predictor: once on all labels, and once for each draw.
 
@@ -62,3 +96,44 @@ def reproduction(datasets: Iterable[str | Dataset] = SETS, draws: int = DRAWS) -
         for name, settings in (PAPER | {NO_LABELS: {}}).items()
         for run in _runs(datasets, METHODS[name], seeds, labels=labels, **settings)
     ]
+
+
+def remedies(datasets: Iterable[str | Dataset] = SEVERAL_SETS, draws: int = DRAWS) -> list[Run]:
+    """The methods that were made for one label a row, on the reproduction's folds and draws."""
+    datasets, methods = list(datasets), (*LOSSES.values(), OURS)
+    return [run for method in methods for run in _runs(datasets, method, draws, labels="single")]
+
+
+def worked_case(profile: Mapping[str, float] = PROFILE) -> Run:
+    """The run whose details score onet's fields for one person, who is rated on some features."""
+    describe = partial(_advice, dict(profile))
+    method = Method("Worked case", OURS.make, digest([OURS.revision, profile]), describe=describe)
+    return Run("onet", method, 0, cross_validation(FOLDS)[0], {"labels": "single"})
+
+
+def _advice(profile: Mapping[str, float], model: Any, X: np.ndarray, Y: np.ndarray) -> Details:
+    """A feature that is not rated takes its mean in the 20 nearest rows of X."""
+    from sklearn.impute import KNNImputer
+
+    data = load_dataset("onet")
+    for name in profile:
+        if name not in data.feature_names:
+            raise unknown("feature", name, data.feature_names)
+    rated = [[profile.get(name, np.nan) for name in data.feature_names]]
+    person = KNNImputer(n_neighbors=20).fit(X).transform(rated)
+    typical = dict(zip(data.feature_names, X.mean(axis=0).round(2).tolist(), strict=True))
+    return {
+        "fields": data.label_names,
+        "scores": model.decision_function(person)[0].round(4).tolist(),
+        "predicted": model.predict(person)[0].tolist(),
+        "typical": {name: typical[name] for name in profile},
+        "first_share": np.eye(len(data.label_names))[data.single].mean(axis=0).round(4).tolist(),
+        "share": data.Y.mean(axis=0).round(4).tolist(),
+        "shape": list(data.X.shape),
+        "source": "Derived from the O*NET Database (US Department of Labor, CC BY 4.0)",
+    }
+
+
+def single_label_runs() -> list[Run]:
+    """Every run that the three chapters read."""
+    return [*reproduction(), *remedies(), worked_case()]

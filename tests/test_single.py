@@ -1,0 +1,116 @@
+"""Learning from one label a row: the estimator and the usual losses."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from mlstudy.errors import UserError
+from mlstudy.metrics import evaluate
+from mlstudy.models import single_losses as losses
+from mlstudy.models.single import SinglePositiveClassifier, sharing, top_labels
+
+
+def planted(rows, seed=0):
+    """Six labels in three pairs. A row has the pair of its largest feature, and shows one half."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows, 4))
+    pair = X[:, :3].argmax(axis=1)
+    return X, pair[:, None] == np.arange(6) // 2, 2 * pair + rng.integers(2, size=rows)
+
+
+def test_the_hidden_labels_are_recovered():
+    (X, _, shown), (X_test, Y_test, _) = planted(300), planted(300, seed=1)
+    model = SinglePositiveClassifier(2, random_state=0).fit(X, shown)
+    assert evaluate(Y_test, model.predict(X_test), Y_test)["micro_f1"] > 0.88
+    assert (model.set_params(expected_labels=4).predict(X_test).sum(axis=1) == 4).all()
+
+
+def test_names_equal_the_matrix_and_a_missing_name_is_an_empty_row():
+    X, _, shown = planted(40)
+    names, matrix = np.array(list("abcdef"), dtype=object)[shown], np.eye(6)[shown]
+    names[:3], matrix[:3] = [None, np.nan, ""], 0
+    model = SinglePositiveClassifier(2, random_state=0)
+    expected = model.fit(X, matrix).decision_function(X)
+    for given in (list(names), pd.Series(names, dtype="category"), pd.DataFrame({"major": names})):
+        np.testing.assert_array_equal(model.fit(X, given).decision_function(X), expected)
+        assert model.classes_.tolist() == list("abcdef")
+
+
+@pytest.mark.parametrize("kind", [SinglePositiveClassifier, losses.ROLE])
+@pytest.mark.parametrize(
+    ("count", "Y", "message"),
+    [
+        (None, ["a", "b", "a"], "Set expected_labels"),
+        (0, ["a", "b", "a"], "above 0"),
+        (3, ["a", "b", "a"], "at most 2"),
+        (1, [[1, 0], [1, 1], [0, 1]], "row 1 has 2"),
+        (1, [["a"], ["a", "b"], ["b"]], "one class name a row"),
+        (1, ["a", "a", "a"], "two or more classes"),
+        (1, [0.3, 1.2, 5.1], "two or more classes"),
+        (1, ["a", "b"], "3 rows"),
+    ],
+)
+def test_bad_input_is_refused(kind, count, Y, message):
+    with pytest.raises(UserError, match=message):
+        kind(expected_labels=count).fit([[0], [1], [2]], Y)
+
+
+def test_a_column_of_unique_ids_is_refused_before_it_fills_the_memory():
+    with pytest.raises(UserError, match="GB"):
+        SinglePositiveClassifier(2).fit(np.zeros((20_000, 1)), np.arange(20_000))
+
+
+@pytest.mark.parametrize(("expected", "count"), [(0.2, 1), (1.49, 1), (2.5, 3), (9, 5)])
+def test_the_cut_follows_the_measures_order(expected, count):
+    scores = np.random.default_rng(0).integers(3, size=(50, 5))  # many ties
+    chosen = top_labels(scores, expected)
+    assert (chosen.sum(axis=1) == count).all()
+    assert evaluate(chosen, chosen, scores)["ranking_loss"] == 0
+
+
+def test_sharing_keeps_a_common_pattern_and_damps_noise():
+    rng = np.random.default_rng(0)
+    signal = rng.normal(size=(500, 1)) * np.array([1, 1, 1, -1, -1, -1])
+    noisy = signal + 0.2 * rng.normal(size=signal.shape)
+    assert np.square(noisy @ sharing(noisy) - signal).mean() < np.square(noisy - signal).mean() / 3
+
+
+def test_the_losses_equal_the_published_formulas():
+    rng, Q, k, strength = np.random.default_rng(0), 5, 2.3, 3.0
+    (a, b), Z = rng.normal(size=(2, 7, Q)), np.eye(Q)[rng.integers(Q, size=7)]
+    f, estimates = 1 / (1 + np.exp(-a)), 1 / (1 + np.exp(-b))
+
+    def entropy(f, positive, negative):
+        return -(positive * np.log(f) + negative * np.log(1 - f)).sum() / f.size
+
+    def epr(f):
+        return entropy(f, Z, 0) + strength * ((f.sum() / len(f) - k) / Q) ** 2
+
+    def half(f, other):
+        return entropy(f, other, 1 - other) + epr(f)
+
+    smooth, settings = np.where(Z, 0.95, 0.05), {"expected_labels": k, "strength": strength}
+    for loss, targets, keywords, expected in [
+        (losses.an_loss, Z, {}, entropy(f, Z, 1 - Z)),
+        (losses.wan_loss, Z, {}, entropy(f, Z, (1 - Z) / (Q - 1))),
+        (losses.an_ls_loss, Z, {}, entropy(f, smooth, 1 - smooth)),
+        (losses.epr_loss, Z, settings, epr(f)),
+        (losses.role_loss, np.c_[Z, b], settings, (half(f, estimates) + half(estimates, f)) / 2),
+    ]:
+        value = loss(torch.tensor(a), torch.tensor(targets), **keywords).mean()
+        assert float(value) == pytest.approx(expected)
+
+
+def test_role_moves_its_estimates_and_never_the_observed_labels():
+    targets = torch.tensor([[1.0, 0, 0, 5, 0, 0]], requires_grad=True)
+    outputs = torch.tensor([[2.0, 2, -2]])
+    losses.role_loss(outputs, targets, expected_labels=2, strength=1).sum().backward()
+    assert (targets.grad[0, :3] == 0).all() and targets.grad[0, 4] < 0 < targets.grad[0, 5]
+
+
+@pytest.mark.parametrize("kind", [losses.AN, losses.WAN, losses.ANLS, losses.EPR, losses.ROLE])
+def test_each_loss_recovers_the_hidden_labels(kind):
+    X, Y, shown = planted(128)
+    model = kind(expected_labels=2, hidden=8, epochs=25, random_state=0).fit(X, shown)
+    assert evaluate(Y, model.predict(X), Y)["micro_f1"] > 0.8
