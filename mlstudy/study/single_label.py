@@ -93,7 +93,7 @@ def reproduction(datasets: Iterable[str | Dataset] = SETS, draws: int = DRAWS) -
     return [
         run
         for labels, seeds in (("all", 1), ("single", draws))
-        for name, settings in (PAPER | {NO_LABELS: {}}).items()
+        for name, settings in {**PAPER, NO_LABELS: {}}.items()
         for run in _runs(datasets, METHODS[name], seeds, labels=labels, **settings)
     ]
 
@@ -129,7 +129,6 @@ def _advice(profile: Mapping[str, float], model: Any, X: np.ndarray, Y: np.ndarr
         "typical": {name: typical[name] for name in profile},
         "first_share": np.eye(len(data.label_names))[data.single].mean(axis=0).round(4).tolist(),
         "share": data.Y.mean(axis=0).round(4).tolist(),
-        "shape": list(data.X.shape),
         "source": "Derived from the O*NET Database (US Department of Labor, CC BY 4.0)",
     }
 
