@@ -20,11 +20,7 @@ from mlstudy.models.base import seeded
 
 # Settings that keep the tests short. Defaults are tried on the awkward data.
 QUICK = {"epochs": 12, "D": 4, "estimator": SVC(), "expected_labels": 1.5}
-CLASSES = [
-    getattr(mlstudy, n)
-    for n in mlstudy.__all__
-    if n[0].isupper() and n not in ("Network", "SinglePositiveClassifier")
-]
+CLASSES = [getattr(mlstudy, n) for n in mlstudy.__all__ if n[0].isupper() and n != "Network"]
 every = pytest.mark.parametrize("kind", CLASSES, ids=lambda kind: kind.__name__)
 
 

@@ -3,18 +3,19 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from mlstudy.datasets import BENCHMARKS, Dataset
+from mlstudy.datasets import BENCHMARKS, LARGE
 from mlstudy.errors import unknown
 from mlstudy.study.methods import (
     CLASSIFIERS,
     NETWORKS,
     NO_LABELS,
+    ONE_ROW_STEPS,
     PEERS,
     REDUCERS,
     SELECTORS,
-    Method,
 )
-from mlstudy.study.runs import STANDARD, Run, cross_validation
+from mlstudy.study.runs import Run, cross_validation, grid
+from mlstudy.study.single_label import single_label_runs
 
 SEEDS = 30
 QUICK_SETS, QUICK_SEEDS = ("emotions", "yeast", "flags", "birds"), 10
@@ -24,14 +25,6 @@ CURVES = ("Utility", *REDUCERS, "Random")
 CHECK_SEEDS, SELECTION_SEEDS = 10, 5
 SMALL_SETS = ("emotions", "flags", "birds")
 SVM_METHODS = ("BR", "CC", "CLR", "HOMER", "RAkEL", "ECC")
-# BP-MLL's settings in Zhang and Zhou (2006), with Mulan's weight decay.
-ONE_ROW_STEPS = {
-    "optimizer": "sgd",
-    "batch_size": 1,
-    "learning_rate": 0.05,
-    "epochs": 100,
-    "weight_decay": 1e-5,
-}
 # Each of our choices, changed: the methods that it touches, and their parameters.
 VARIANTS: dict[str, tuple[Sequence[str], dict[str, Any]]] = {
     "Narrow D grid": (NETWORKS[2:], {"D": [0.5, 1, 2]}),
@@ -43,31 +36,6 @@ VARIANTS: dict[str, tuple[Sequence[str], dict[str, Any]]] = {
 # Beyond the papers.
 BEYOND_SEEDS = 3
 AUTO_PARTS = ("gaussian", "laplacian", "stagewise", "forest", "second_stage", "threshold")
-
-
-def grid(
-    datasets: Iterable[str | Dataset],
-    methods: Iterable[str | Method],
-    seeds: int = 1,
-    splits: Sequence[str] = (STANDARD,),
-    **params: Any,
-) -> list[Run]:
-    """Every method on every data set and split, for seeds 0 to ``seeds`` − 1.
-
-    Examples
-    --------
-    >>> grid(["yeast"], ["CART-M", "ML-kNN"], seeds=2)
-    [CART-M on yeast (seed 0), CART-M on yeast (seed 1), ML-kNN on yeast (seed 0)]
-    """
-    methods = list(methods)
-    runs = (
-        Run(dataset, method, seed, split, params)
-        for dataset in datasets
-        for method in methods
-        for split in splits
-        for seed in range(seeds)
-    )
-    return list({run.key: run for run in runs}.values())
 
 
 def other_splits(repeats: int = 2) -> list[str]:
@@ -103,6 +71,12 @@ def ablation(datasets: Iterable[str]) -> list[Run]:
     return runs
 
 
+def on_large_sets(datasets: Iterable[str] = LARGE) -> list[Run]:
+    """One seed of each method that can run there. tmc2007's kernel matrix is too big for an SVM."""
+    runs = grid(datasets, ("AutoClassifier", *CLASSIFIERS, *PEERS, NO_LABELS))
+    return [run for run in runs if run.name != "tmc2007" or run.method.name not in SVM_METHODS]
+
+
 def _beyond() -> list[Run]:
     runs = grid(BENCHMARKS, ("AutoClassifier", *PEERS, *SELECTORS), BEYOND_SEEDS)
     for selector in SELECTORS:
@@ -116,6 +90,8 @@ PROFILES: dict[str, dict[str, Callable[[], list[Run]]]] = {
         "classifiers": lambda: grid(BENCHMARKS, (*CLASSIFIERS, NO_LABELS), SEEDS),
         "reduction": lambda: grid(BENCHMARKS, CURVES, SEEDS),
         "checks": _checks,
+        "single-label": single_label_runs,
         "beyond": _beyond,
+        "large": on_large_sets,
     },
 }

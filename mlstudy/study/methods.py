@@ -139,6 +139,15 @@ def _reducer(name: str, reducer: str | None) -> Method:
 
 
 NO_LABELS = "No labels"
+SINGLE_LABEL_LOSSES = ("AN", "WAN", "AN-LS", "EPR", "ROLE")
+# BP-MLL's settings in Zhang and Zhou (2006), with Mulan's weight decay.
+ONE_ROW_STEPS = {
+    "optimizer": "sgd",
+    "batch_size": 1,
+    "learning_rate": 0.05,
+    "epochs": 100,
+    "weight_decay": 1e-5,
+}
 METHODS = {
     method.name: method
     for method in (
@@ -178,6 +187,11 @@ METHODS = {
         _reducer("Multi-task lasso", "baselines:lasso_importance"),
         _reducer("Forest importance", "baselines:forest_importance"),
         _reducer("Mutual information", "baselines:mutual_information"),
+        Method("SinglePositiveClassifier", partial(_new, "SinglePositiveClassifier")),
+        *(
+            _network(name, f"mlstudy.models.single_losses:{name.replace('-', '')}")
+            for name in SINGLE_LABEL_LOSSES
+        ),
     )
 }
 NETWORKS = ("BP-MLL", "CART-M", "TCART-M", "TCART-MR")

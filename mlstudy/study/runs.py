@@ -1,7 +1,7 @@
 """A run: one method on one split of one data set with one seed, and the key that names it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from hashlib import sha256
 from typing import Any
@@ -97,3 +97,28 @@ class Run:
         split = "" if self.split == STANDARD else f", split {self.split}"
         params = "".join(f", {name}={value}" for name, value in self.params.items())
         return f"{self.method.name} on {self.name} (seed {self.seed}{split}{params})"
+
+
+def grid(
+    datasets: Iterable[str | Dataset],
+    methods: Iterable[str | Method],
+    seeds: int = 1,
+    splits: Sequence[str] = (STANDARD,),
+    **params: Any,
+) -> list[Run]:
+    """Every method on every data set and split, for seeds 0 to ``seeds`` − 1.
+
+    Examples
+    --------
+    >>> grid(["yeast"], ["CART-M", "ML-kNN"], seeds=2)
+    [CART-M on yeast (seed 0), CART-M on yeast (seed 1), ML-kNN on yeast (seed 0)]
+    """
+    methods = list(methods)
+    runs = (
+        Run(dataset, method, seed, split, params)
+        for dataset in datasets
+        for method in methods
+        for split in splits
+        for seed in range(seeds)
+    )
+    return list({run.key: run for run in runs}.values())

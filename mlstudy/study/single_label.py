@@ -11,9 +11,15 @@ import pandas as pd
 from mlstudy.datasets import BENCHMARKS, Dataset, load_dataset, read_dataset
 from mlstudy.errors import UserError, unknown
 from mlstudy.metrics import evaluate
-from mlstudy.study.experiments import ONE_ROW_STEPS, grid
-from mlstudy.study.methods import METHODS, NO_LABELS, Details, Method, _network, _new
-from mlstudy.study.runs import Run, cross_validation, digest
+from mlstudy.study.methods import (
+    METHODS,
+    NO_LABELS,
+    ONE_ROW_STEPS,
+    SINGLE_LABEL_LOSSES,
+    Details,
+    Method,
+)
+from mlstudy.study.runs import Run, cross_validation, digest, grid
 
 FOLDS, DRAWS = 5, 3
 SETS = ("onet", *BENCHMARKS)
@@ -27,11 +33,8 @@ PAPER: dict[str, dict[str, Any]] = {
     "ML-kNN": {"n_neighbors": 10, "smoothing": 1.0},
     "ML-RBF": {"fraction": 0.01, "width": 1.0},
 }
-OURS = Method("SinglePositiveClassifier", partial(_new, "SinglePositiveClassifier"))
-LOSSES = {
-    name: _network(name, f"mlstudy.models.single_losses:{name.replace('-', '')}")
-    for name in ("AN", "WAN", "AN-LS", "EPR", "ROLE")
-}
+OURS = METHODS["SinglePositiveClassifier"]
+LOSSES = {name: METHODS[name] for name in SINGLE_LABEL_LOSSES}
 # A made-up person for the worked case, on O*NET's scale of importance from 1 to 5.
 PROFILE = {
     "Skills: Science": 3.5,
