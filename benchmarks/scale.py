@@ -19,7 +19,7 @@ from mlstudy.paths import study_root
 from mlstudy.study import CLASSIFIERS, Run, compute
 from mlstudy.study.store import Store
 
-METHODS = (*CLASSIFIERS, "Rank-SVM", "ML-RBF", "AutoClassifier")
+METHODS = ("AutoClassifier", *CLASSIFIERS, "Rank-SVM", "ML-RBF")
 SIZES = {
     "base": (200, 20, 4),
     "rows": (2000, 20, 4),

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
 import scikit_posthocs
 
@@ -62,4 +63,25 @@ def ours_and_papers(ours: pd.Series, paper: pd.Series, xlabel: str) -> Any:
         ax.plot(value, row, markersize=8, **style.look(method))
     ax.set(yticks=rows, yticklabels=ours.index, xlabel=xlabel)
     ax.legend(loc="upper right")
+    return fig
+
+
+def labelled_points(x: pd.Series, y: pd.Series, xlabel: str, ylabel: str) -> Any:
+    """A point per method on a logarithmic x axis, each named where it covers no other."""
+    fig, ax = plt.subplots(figsize=(7, 2.4 + 0.13 * len(x)))
+    for method in x.index:
+        ax.plot(x[method], y[method], markersize=8, **style.look(method))
+    ax.set(xscale="log", xlabel=xlabel, ylabel=ylabel)
+    ax.margins(0.15, 0.1)
+    fig.draw_without_rendering()
+    taken = [line.get_window_extent() for line in ax.lines]
+    for method in x.index:
+        label = ax.annotate(
+            method, (x[method], y[method]), (0, 0), textcoords="offset points", size=8.5
+        )
+        for dx, dy in ((7, 0), (-7, 0), (0, 10), (0, -11), (6, 9), (-6, -9), (6, -9), (-6, 9)):
+            label.set(position=(dx, dy), va="center", ha=("center", "left", "right")[np.sign(dx)])
+            if not label.get_window_extent().count_overlaps(taken):
+                break
+        taken.append(label.get_window_extent())
     return fig
