@@ -1,7 +1,7 @@
 """CPU time of our rivals and measures against their peers, on one core.
 
-    python -m venv /tmp/ng && /tmp/ng/bin/pip install scikit-multilearn-ng
-    python benchmarks/rivals.py --ng-python /tmp/ng/bin/python
+    python -m venv benchmarks/.venv && benchmarks/.venv/bin/pip install scikit-multilearn-ng
+    python benchmarks/rivals.py --ng-python benchmarks/.venv/bin/python
 
 scikit-multilearn-ng takes scikit-multilearn's import name, so it needs its own environment.
 A time is one fit and one prediction, on inputs scaled to the training range, with a linear SVM.

@@ -23,6 +23,7 @@ from mlstudy import CARTM, TCARTMR, fit_runs, load_dataset
 from mlstudy.datasets import BENCHMARKS
 from mlstudy.losses import cartm_loss
 from mlstudy.models.base import inner_folds
+from mlstudy.models.layers import DualLayer, SparseLayer, quickest
 from mlstudy.models.networks import D_GRID, EPOCH_GRID
 from mlstudy.models.scaling import Scaler, dense
 
@@ -119,9 +120,10 @@ def measure(name, peak):
     for peer, step in {"loop": loop_step, "vmap": vmap_step, "mlp": mlp_step}.items():
         row |= {f"{peer}_{rule}": steps * step(X, Y, hidden, rule) for rule in ("adam", "sgd")}
 
-    # The products that the trainer performs: one over the rows if it is dual, else two.
-    n = int((X.std(0) > 0).sum())
-    first_layer = len(X) if len(X) < 1.5 * n else 2 * n
+    # Only the multiplications that the trainer performs count, which depend on its first layer.
+    nonzeros = (X[:, X.std(0) > 0] != 0).sum(0).numpy()
+    products = {DualLayer: len(X), SparseLayer: 2 * nonzeros.sum() / len(X)}
+    first_layer = products.get(quickest(len(X), nonzeros, on_cpu=True), 2 * len(nonzeros))
     flop = 2 * steps * BATCH * hidden * (first_layer + 3 * 2 * Y.shape[1])
     row |= {"gflops": flop / ours / 1e9, "peak_gflops": peak}
 

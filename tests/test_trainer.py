@@ -10,6 +10,7 @@ from mlstudy.errors import UserError
 from mlstudy.losses import tcartm_loss
 from mlstudy.models import trainer
 from mlstudy.models.jobs import Job, Recipe
+from mlstudy.models.layers import DirectLayer, DualLayer, SparseLayer, quickest
 
 RECIPE = Recipe(tcartm_loss, 4, 6, checkpoints=(3,), outputs_per_label=2, batch_size=8)
 
@@ -17,6 +18,7 @@ RECIPE = Recipe(tcartm_loss, 4, 6, checkpoints=(3,), outputs_per_label=2, batch_
 def job(rows=40, columns=range(6), seed=0, D=4.0, **changes):
     rng = np.random.default_rng(0)
     X, Y = rng.normal(size=(40, 60)), rng.random((40, 3)) < 0.4
+    X[rng.random(X.shape) < 0.3], X[5] = 0, 0
     recipe = replace(RECIPE, **changes)
     return Job(recipe, X[:rows], Y[:rows], np.array(columns), [seed], {"D": D})
 
@@ -57,13 +59,24 @@ def plain_training(job):
     return W1, W2
 
 
-@pytest.mark.parametrize("columns", [range(6), range(60)], ids=["direct", "dual"])
+@pytest.fixture(params=[DirectLayer, DualLayer, SparseLayer])
+def layer(request, monkeypatch):
+    monkeypatch.setattr(trainer, "quickest", lambda *sizes: request.param)
+
+
+def test_the_layer_suits_the_data():
+    assert quickest(5000, np.full(100, 5000), on_cpu=True) is DirectLayer
+    assert quickest(100, np.full(2000, 100), on_cpu=True) is DualLayer
+    assert quickest(5000, np.full(2000, 50), on_cpu=True) is SparseLayer
+    assert quickest(5000, np.full(2000, 50), on_cpu=False) is DirectLayer
+
+
 @pytest.mark.parametrize(
     "changes", [{}, {"normalized": False, "batch_size": 1, "weight_decay": 1e-3}], ids=str
 )
 @pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
-def test_equals_a_plain_loop(columns, changes, store):
-    one = job(rows=37, columns=columns, **changes)
+def test_equals_a_plain_loop(layer, changes, store):
+    one = job(rows=37, columns=range(2, 50), **changes)
     [[weights]] = trainer.train([replace(one, X=store(one.X))])
     first, second = plain_training(one)
     np.testing.assert_allclose(weights.first, first, atol=2e-5)
@@ -71,11 +84,11 @@ def test_equals_a_plain_loop(columns, changes, store):
 
 
 @pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
-def test_companions_do_not_matter(store):
+def test_companions_do_not_matter(layer, store):
     jobs = [job(), job(seed=1), job(D=0.5), job(rows=35), job(rows=9), job(columns=[1, 9, 30])]
     jobs += [job(columns=range(50)), job(rows=34, columns=range(5, 60), seed=2)]
     jobs = [replace(one, X=store(one.X)) for one in jobs]
-    assert sorted(map(len, trainer._stacks(jobs))) == [1, 2, 5]
+    assert sorted(len(stack) for _, stack in trainer._stacks(jobs)) == [1, 7]
     stacked = trainer.train(jobs)
     for one, [weights] in zip(jobs, stacked, strict=True):
         assert_same(weights, trainer.train([one])[0][0])

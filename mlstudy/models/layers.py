@@ -1,4 +1,4 @@
-"""The first layer of a stack of networks, in two forms that give the same weights.
+"""The first layer of a stack of networks, in three forms that give the same weights.
 
 It holds nearly all the weights, so its two matrix products are most of the cost of training.
 """
@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor
+from torch.nn.functional import embedding_bag
 
 from mlstudy.models.scaling import Matrix, dense
 
@@ -50,11 +51,14 @@ class Table:
 
     def take(self, rows: Tensor) -> Tensor:
         """(networks, batch) row numbers to (networks, batch, width) values."""
-        flat = self._flat(rows)
         if isinstance(self.rows, Tensor):
-            return self.rows.index_select(0, flat).view(*rows.shape, self.width)
-        batch = self.rows[flat.cpu().numpy()].toarray()
+            return self.rows.index_select(0, self._flat(rows)).view(*rows.shape, self.width)
+        batch = self.take_sparse(rows).toarray()
         return torch.from_numpy(batch).to(self.device).view(*rows.shape, self.width)
+
+    def take_sparse(self, rows: Tensor) -> sparse.csr_array:
+        """The networks' batches of a sparse table, one below the other."""
+        return self.rows[self._flat(rows).cpu().numpy()]
 
     def add(self, rows: Tensor, change: Tensor) -> None:
         places = self._flat(rows)[:, None].expand(-1, self.width)
@@ -82,6 +86,39 @@ class DirectLayer:
 
     def weights(self, network: int) -> np.ndarray:
         return self.W[network, :, : self.Xs[network].shape[1]].cpu().numpy()
+
+
+class SparseLayer:
+    """For inputs that are mostly zeros: a step touches only the weights of those that are not.
+
+    W has one row for each network and feature. This form runs on the CPU alone.
+    """
+
+    def __init__(self, Xs: Sequence[Matrix], initial: Sequence[np.ndarray], device: str) -> None:
+        compressed = {key: sparse.csr_array(X) for key, X in {id(X): X for X in Xs}.items()}
+        self.Xs, self.inputs = Xs, Table([compressed[id(X)] for X in Xs], device)
+        self.W = padded([W.T for W in initial], device).flatten(0, 1)
+
+    def forward(self, rows: Tensor, out: Tensor, gain: float) -> Tensor:
+        batch = self.inputs.take_sparse(rows)
+        row = np.repeat(np.arange(rows.numel()), np.diff(batch.indptr))
+        feature = batch.indices + row // rows.shape[1] * self.inputs.width
+        places, values = torch.from_numpy(np.stack([feature, row])), torch.from_numpy(batch.data)
+        shape = len(self.W), rows.numel()
+        self.batch = torch.sparse_coo_tensor(places, values, shape, check_invariants=False)
+        starts = torch.from_numpy(batch.indptr[:-1]).long()
+        sums = embedding_bag(places[0], self.W, starts, mode="sum", per_sample_weights=values)
+        return torch.mul(sums.view(*rows.shape, -1).mT, gain, out=out)
+
+    def descend(self, rows: Tensor, error: Tensor, rate: float) -> None:
+        self.W.addmm_(self.batch, error.mT.contiguous().flatten(0, 1), alpha=-rate)
+
+    def shrink(self, factor: float) -> None:
+        self.W *= factor
+
+    def weights(self, network: int) -> np.ndarray:
+        start = network * self.inputs.width
+        return self.W[start : start + self.Xs[network].shape[1]].numpy().T
 
 
 class DualLayer:
@@ -118,3 +155,17 @@ class DualLayer:
         return (
             self.factor * self.initial[network] + self.A[network, : X.shape[0]].cpu().numpy().T @ X
         )
+
+
+Layer = type[DirectLayer | SparseLayer | DualLayer]
+
+
+def quickest(n_rows: int, nonzeros: np.ndarray, on_cpu: bool) -> Layer:
+    """The form to use for features with these counts of nonzero values.
+
+    The costs are a step's time for one row and unit, in multiplications of a dense product.
+    """
+    costs: dict[Layer, float] = {DirectLayer: 2 * len(nonzeros), DualLayer: n_rows * 4 / 3}
+    if on_cpu:
+        costs[SparseLayer] = 100 + 18 * nonzeros.sum() / n_rows
+    return min(costs, key=costs.__getitem__)

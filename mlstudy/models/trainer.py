@@ -26,7 +26,7 @@ from torch import Tensor
 from mlstudy.errors import UserError, require_memory
 from mlstudy.models.gradients import CLOSED_FORMS, by_autograd
 from mlstudy.models.jobs import Job, Plan, T, Weights
-from mlstudy.models.layers import DirectLayer, DualLayer, Table, padded, with_bias
+from mlstudy.models.layers import DualLayer, Layer, Table, padded, quickest, with_bias
 
 INITIAL_RANGE = 0.05
 STACK_BYTES = {"cpu": 8e6, "cuda": 5e8}  # a CPU's stack should stay in its cache
@@ -46,16 +46,11 @@ def carry_out(plan: Plan[T]) -> T:
 def train(jobs: Sequence[Job]) -> list[list[Any]]:
     """Train any networks, stacking those that fit together. Gives one result per checkpoint."""
     results: dict[int, list[Any]] = {}
-    for stack in _stacks(jobs):
+    for layer, stack in _stacks(jobs):
         # Inference mode trims the cost of each call, but rules out autograd.
         with torch.inference_mode(stack[0].recipe.loss in CLOSED_FORMS):
-            results |= dict(zip(map(id, stack), _train_stack(stack), strict=True))
+            results |= dict(zip(map(id, stack), _train_stack(layer, stack), strict=True))
     return [results[id(job)] for job in jobs]
-
-
-def _is_dual(job: Job) -> bool:
-    # A direct step costs two products over the features; a dual step, one over the rows.
-    return len(job.Y) < 1.5 * len(job.columns)
 
 
 def _batches_of(job: Job) -> tuple[int, int]:
@@ -63,25 +58,27 @@ def _batches_of(job: Job) -> tuple[int, int]:
     return math.ceil(len(job.Y) / job.recipe.batch_size), min(job.recipe.batch_size, len(job.Y))
 
 
-def _stacks(jobs: Sequence[Job]) -> Iterator[list[Job]]:
-    groups = defaultdict(list)
+def _stacks(jobs: Sequence[Job]) -> Iterator[tuple[Layer, list[Job]]]:
+    groups, matrices = defaultdict(list), {id(job.X): job.X for job in jobs}
+    nonzeros = {key: (X != 0).sum(axis=0) for key, X in matrices.items()}
     for job in sorted(jobs, key=lambda job: -len(job.columns)):
-        shape = _batches_of(job), job.Y.shape[1], _is_dual(job), sparse.issparse(job.X)
-        groups[job.recipe, shape].append(job)
-    for (recipe, _), waiting in groups.items():
+        layer = quickest(len(job.Y), nonzeros[id(job.X)][job.columns], job.recipe.device == "cpu")
+        shape = _batches_of(job), job.Y.shape[1], sparse.issparse(job.X)
+        groups[job.recipe, layer, shape].append(job)
+    for (recipe, layer, _), waiting in groups.items():
         budget = STACK_BYTES[_device_type(recipe.device)]
         while waiting:
             widest, (_, batch) = waiting[0], _batches_of(waiting[0])
-            width = len(widest.Y) if _is_dual(widest) else len(widest.columns)
+            width = len(widest.Y) if layer is DualLayer else len(widest.columns)
             weights = recipe.hidden * (len(widest.columns) + recipe.outputs)
             require_memory(
-                32 * weights + 8 * _is_dual(widest) * width**2,
+                32 * weights + 8 * (layer is DualLayer) * width**2,
                 f"A network with {weights:,} weights",
                 "a smaller hidden layer (hidden=) or fewer features",
             )
             size = 4 * (recipe.hidden + 3 * batch) * (width + recipe.hidden // 8 + recipe.outputs)
             count = math.ceil(len(waiting) / math.ceil(len(waiting) * size / budget))
-            yield waiting[:count]
+            yield layer, waiting[:count]
             waiting = waiting[count:]
 
 
@@ -130,7 +127,7 @@ def _normalizer(lengths: list[float], units: int, device: str) -> Callable[[Tens
     return normalize
 
 
-def _train_stack(jobs: list[Job]) -> list[list[Any]]:
+def _train_stack(layer: Layer, jobs: list[Job]) -> list[list[Any]]:
     recipe, (steps, batch) = jobs[0].recipe, _batches_of(jobs[0])
     device, units = recipe.device, recipe.hidden + 1  # the last hidden unit is the bias, always 1
     generators = [np.random.default_rng(job.seed) for job in jobs]
@@ -141,7 +138,7 @@ def _train_stack(jobs: list[Job]) -> list[list[Any]]:
     lengths = {key: math.sqrt((X * X).sum(dtype=float) / X.shape[0]) for key, X in inputs.items()}
     Xs = [inputs[key] for key in keys]
     initial = [_initial(g, units, X.shape[1]) for g, X in zip(generators, Xs, strict=True)]
-    first = (DualLayer if _is_dual(jobs[0]) else DirectLayer)(Xs, initial, device)
+    first = layer(Xs, initial, device)
     second = padded([_initial(g, recipe.outputs, units) for g in generators], device)
     targets = Table([job.Y.copy() if recipe.target_rate else job.Y for job in jobs], device)
 
