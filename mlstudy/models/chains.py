@@ -89,8 +89,12 @@ class _Chains(Transformation):
         pairs, Y, weights = binary.square(pairs, rows), Y[rows], counts[rows].astype(float)
         gammas = binary.gammas(svm, self.X_[rows], Y[:, :-1])
         duals, biases = np.empty(Y.T.shape), np.empty(Y.shape[1])
+        K = np.empty(pairs.shape)
         for j, y in enumerate(Y.T):
-            K = binary.rounded(binary.svm_kernel(svm, pairs, gammas[j]))
+            # A new column changes only the pairs with a row that has its label, or else gamma too.
+            few = j > 0 and gammas[j] == gammas[j - 1] and Y[:, j - 1].mean() < 0.2
+            for stale in (np.s_[Y[:, j - 1]], np.s_[:, Y[:, j - 1]]) if few else (np.s_[:],):
+                K[stale] = binary.rounded(binary.svm_kernel(svm, pairs[stale], gammas[j]))
             duals[j : j + 1], biases[j : j + 1] = binary.solve(solver, K, y, weights)
             append_column(svm.kernel, pairs, y, y)
         return rows, Y, gammas, duals, biases

@@ -57,10 +57,9 @@ def pairwise(kernel: str, X: Matrix, Z: Matrix) -> np.ndarray:
 
 def append_column(kernel: str, pairs: np.ndarray, x: np.ndarray, z: np.ndarray) -> None:
     """Update ``pairwise(kernel, X, Z)`` in place, as if X and Z gained 0/1 columns x and z."""
-    z = z.astype(float)
     if kernel == "rbf":
-        pairs += z
-        pairs[x] += 1 - 2 * z
+        pairs[:, z] += 1
+        pairs[x] += 1.0 - 2 * z
     else:
         pairs[x] += z
 
