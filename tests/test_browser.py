@@ -11,6 +11,12 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
+from mlstudy.datasets import BENCHMARKS
+from mlstudy.metrics import MEASURES
+from mlstudy.report.ranks import means, rank_sums, ranks
+from mlstudy.study import CLASSIFIERS, grid, results
+from mlstudy.study.experiments import SEEDS
+
 SITE = Path(__file__).parents[1] / "_build" / "html"
 PAGES = sorted(path.relative_to(SITE).as_posix() for path in SITE.glob("book/**/*.html"))
 BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
@@ -93,10 +99,32 @@ def test_page(tab, address, page):
 
 def test_the_front_door_leads_to_the_first_page(tab, address):
     tab.goto(address)
-    tab.wait_for_url("**/book/index.html")
+    tab.wait_for_url("**/book/executed/index.html")
 
 
 def test_search(tab, address):
     tab.goto(address + "search.html?q=hamming")
     tab.wait_for_selector("#search-results a[href*='executed/measures.html']")
     tab.wait_for_load_state("networkidle")
+
+
+def test_the_explorer_ranks_as_the_package_does(tab, address):
+    def shown():
+        rows = [
+            row.split("\t") for row in tab.locator("#explorer-ranks tbody tr").all_inner_texts()
+        ]
+        return {row[0]: int(row[1]) for row in rows}
+
+    def expected(datasets, methods, measures):
+        values = means(results(grid(datasets, methods, SEEDS), recorded_only=True))
+        return rank_sums(ranks(values[list(measures)])).sum().to_dict()
+
+    tab.goto(address + "book/executed/explorer.html")
+    assert shown() == expected(BENCHMARKS, CLASSIFIERS, MEASURES)
+    for group in ("Data sets", "Measures"):
+        tab.click(f"fieldset[name='{group}'] button:text('none')")
+    assert shown() == {}
+    for value in ("yeast", "genbase", "Coverage", "Micro F1", "PCA", "BP-MLL"):
+        tab.click(f"input[value='{value}']")
+    methods = [*CLASSIFIERS[1:], "PCA"]
+    assert shown() == expected(["yeast", "genbase"], methods, ["coverage", "micro_f1"])

@@ -13,7 +13,7 @@ from mlstudy.cli import main
 from mlstudy.errors import UserError
 from mlstudy.own import entrants, predict, saving
 from mlstudy.own.data import gather
-from mlstudy.study import METHODS
+from mlstudy.study.methods import CLASSIFIERS, METHODS, PEERS
 
 QUICK = {"methods": [DecisionTreeClassifier()], "folds": 2, "jobs": 1}
 
@@ -34,7 +34,9 @@ def rows(tmp_path, monkeypatch):
     return frame
 
 
-@pytest.mark.parametrize("name", [n for n in METHODS if METHODS[n].inherits != "TCART-MR"])
+@pytest.mark.parametrize(
+    "name", ["AutoClassifier", "AutoSelector", *CLASSIFIERS, *PEERS, "Rank-SVM", "ML-RBF"]
+)
 def test_every_classifier_survives_saving_unless_another_library_holds_it(name):
     for module in METHODS[name].requires:
         pytest.importorskip(module)

@@ -81,7 +81,7 @@ def build(jobs: int | None = None) -> Path:
         pool.shutdown(cancel_futures=True)
     with open(root / EXECUTED / "run-times.csv", "w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows(
-            (name, f"{future.result().metadata.papermill.duration:.0f}")
+            (f"{{doc}}`/{EXECUTED}/{name}`", round(future.result().metadata.papermill.duration))
             for name, future in futures.items()
         )
     return _render(root, root / "_build" / "html", strict=True)

@@ -1,0 +1,68 @@
+"""Each notebook with other parameters than the book's, down to one data set and one seed."""
+
+import re
+from pathlib import Path
+
+import matplotlib
+import pytest
+
+from mlstudy.book import init
+from mlstudy.book.execute import read
+from mlstudy.book.parameters import defaults, tagged
+from mlstudy.datasets import on_disk
+from mlstudy.report import page
+
+ROOT = Path(__file__).parents[1]
+SMALL = "emotions" if on_disk("emotions") else "yeast"
+ONE = {"datasets": ["scene"], "seeds": 1}
+OTHER = {
+    "index": {"datasets": ["flags"], "seeds": 1, "stand_ins": []},
+    "task": {"dataset": SMALL, "rows_shown": 1},
+    "data": {"dataset": SMALL, "seed": 1},
+    "measures": {"dataset": SMALL, "threshold": 0.3, "rivals": ["subset_accuracy", "micro_recall"]},
+    "statistics": {"dataset": SMALL, "repeats": 2, "seed": 1},
+    "losses": {"dataset": SMALL, "seed": 1, "epochs": 3},
+    "tcart-mr": {"dataset": SMALL, "n_noise": 5, "seed": 1},
+    "rivals": {"dataset": SMALL, "n_rows": 60, "seed": 1},
+    "reducers": {"dataset": SMALL, "D": 1.0, "epochs": 2, "seed": 1},
+    "cross-check": {"dataset": "cal500", "f1_tolerance": 0.001},
+    "networks": ONE,
+    "classifiers": ONE,
+    "reduction": ONE,
+    "checks": {"datasets": ["yeast"], "seeds": 1, "repeats": 1, "small_sets": ["flags"]},
+    "explorer": ONE,
+    "benchmark": {"dataset": "flags", "seeds": 1},
+    "single-label": {"datasets": ["flags"], "draws": 1},
+    "one-label": {"datasets": ["flags"], "draws": 1},
+    "field-majoring": {"draws": 1},
+    "what-to-use": ONE | {"large_sets": ["tmc2007"]},
+    "selectors": ONE,
+    "own-data": {"methods": ["ML-kNN", "RF-PCT"], "folds": 2},
+    "own-method": {"rivals": ["CART-M"], "seeds": 1},
+    "speed": {"datasets": ["scene"]},
+    "status": {"names": ["large"]},
+}
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    return init(tmp_path_factory.mktemp("study"))
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in ROOT.glob("notebooks/*.ipynb")))
+def test_a_notebook_runs_with_other_parameters(name, study, monkeypatch):
+    notebook, shown = read(study / "notebooks" / f"{name}.ipynb"), []
+    assert defaults(notebook, OTHER[name]) != OTHER[name]
+    matplotlib.use("agg")
+    monkeypatch.chdir(study)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    monkeypatch.setattr(page, "_show", lambda kind, content: shown.append(content))
+    names = {"__name__": "__main__"}
+    with matplotlib.rc_context():
+        for cell in notebook.cells:
+            if cell.cell_type == "code":
+                exec(cell.source, names)
+            if cell in tagged(notebook, "parameters"):
+                names |= OTHER[name]
+    text = re.sub(r"<style.*?</style>|<[^>]*>", " ", "\n".join(shown), flags=re.DOTALL)
+    assert not re.findall(r".{0,40}\b(?:nan|inf|np\.\w+\()(?!\w).{0,40}", text, re.IGNORECASE)
