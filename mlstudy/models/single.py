@@ -55,7 +55,7 @@ class SinglePositiveClassifier(SinglePositive):
     """Predict label sets after training on one label a row.
 
     If the label shown is a random one of the row's set Y, then label q is shown with probability
-    E[1(q ∈ Y) / |Y|], which ranks the labels nearly as their relevance does. So the task is to
+    ``E[1(q ∈ Y) / |Y|]``, which ranks the labels nearly as their relevance does. So the task is to
     estimate that probability with little variance.
 
     1. Kernel ridge regression and extra trees estimate it, and are blended on held-out scores.

@@ -15,7 +15,10 @@ from typing import Any
 # Colours are the book theme's, or else JupyterLab's.
 TABLE_STYLE = """<style>
 .mlstudy-table {overflow-x: auto; --ground: var(--pst-color-background,
-  var(--jp-layout-color0, #fff))}
+  var(--jp-layout-color0, #fff));
+  /* A shadow on the right edge, which is covered once there is no more to scroll to. */
+  background: linear-gradient(var(--ground) 0 0) right / 16px 100% no-repeat local,
+    linear-gradient(to left, #8888, #8880) right / 14px 100% no-repeat}
 .mlstudy .mlstudy-table table.dataframe {display: table; width: auto; margin: 0; border: 0;
   table-layout: auto; border-collapse: separate; border-spacing: 0; overflow: visible;
   font-size: .85rem; font-variant-numeric: tabular-nums; color: inherit}
@@ -23,6 +26,7 @@ TABLE_STYLE = """<style>
 .mlstudy .mlstudy-table table.dataframe :is(th, td) {padding: .3em .7em; text-align: right;
   border: solid #8884 !important; border-width: 0 0 1px !important;
   max-width: none; white-space: nowrap}
+.mlstudy .mlstudy-table table.dataframe:has(.col9) :is(th, td) {padding-inline: .35em}
 .mlstudy .mlstudy-table table.dataframe thead th {white-space: normal; vertical-align: bottom}
 .mlstudy .mlstudy-table table.dataframe :is(.row_heading, .index_name, .blank) {
   text-align: left}

@@ -32,7 +32,7 @@ def measures_table(results: pd.DataFrame, caption: str, measures: Sequence[str] 
     best = upright == upright.drop(NO_LABELS, errors="ignore").max()
     best.loc[best.index == NO_LABELS] = False
     titles = [
-        f"{measure_title(name)} {'↓' if name in LOWER_IS_BETTER else '↑'}" for name in measures
+        f"{measure_title(name)}\xa0{'↓' if name in LOWER_IS_BETTER else '↑'}" for name in measures
     ]
     table(cells.set_axis(titles, axis=1).rename_axis("Method"), caption, best=best.to_numpy())
 
