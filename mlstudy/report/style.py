@@ -31,6 +31,8 @@ _LOOKS = {
     "MDDM": ("#332288", "s"),
     "Random": (GREY, "X"),
     "AutoClassifier": (INK, "*"),
+    "AutoSelector": (INK, "P"),
+    "SinglePositiveClassifier": ("#BB5566", "D"),
     "No labels": ("#666666", "."),
 }
 _SPARE_COLOURS = ("#4477AA", "#EE6677", "#228833", "#997700", "#33BBEE", "#AA3377", "#EE7733")
