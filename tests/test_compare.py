@@ -216,6 +216,8 @@ X, Y = plans(8)
         ((X, Y[["swim"]]), {}, "at least two labels"),
         ((X, 0 * Y), {}, "nothing to learn"),
         ((X.join(Y), Y), {}, "both X and Y"),
+        ((X, Y[::-1]), {}, "rows in different orders"),
+        ((X[["heat", "heat"]], Y), {}, "Two columns of X are named 'heat'"),
         ((X.to_numpy(), Y), {}, "matrix of numbers"),
         ((X.assign(heat=[*range(7), "hot"]), Y), {}, "'hot' in column 'heat'"),
         ((X, Y), {"folds": 1}, "folds must be"),

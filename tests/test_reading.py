@@ -78,6 +78,7 @@ FORMS = {
     "padded-title.csv": "Plans,,,,\nExported:,2024,,,\n,,,,\n" + CSV,
     "time-as-title.csv": "2024-03-01 12:30\n" + CSV,
     "booleans.csv": FRAME.astype(dict.fromkeys(LABELS, bool)).to_csv(index=False),
+    "two-decimals.csv": FRAME.astype(float).to_csv(sep=";", decimal=",", float_format="%.2f"),
     "signs.csv": FRAME.assign(**(2 * FRAME[LABELS] - 1)).to_csv(index=False),
     "packed.CSV.GZ": gzip.compress(CSV.encode()),
     "packed.arff.bz2": bz2.compress(SPARSE.encode()),
@@ -117,7 +118,13 @@ def test_xlsx_errors_and_size(tmp_path):
         read_dataset(path, "tags")
 
 
-@pytest.mark.parametrize("form", ["|".join, "; ".join, ", ".join, str, json.dumps, list])
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("|".join, "; ".join, ", ".join, str, json.dumps, list, tuple, set, np.array),
+        lambda tags: "{" + ",".join(tags) + "}",
+    ],
+)
 def test_tag_lists(write, form):
     frame = FRAME[["temp", "wind"]].assign(plans=[form([*FRAME.columns[2:][y > 0]]) for y in Y])
     path = write(frame.to_parquet(), "a.parquet") if form is list else write(frame.to_csv())
@@ -127,6 +134,18 @@ def test_tag_lists(write, form):
 def test_numbered_tags_are_not_decimals(write):
     data = read_dataset(write("x;tags\n1,5;2,10\n2;1\n"), "tags")
     assert (data.label_names, data.Y.tolist()) == (["1", "2", "10"], [[0, 1, 1], [1, 0, 0]])
+
+
+def test_numbered_tags_as_numpy_prints_them(write):
+    data = read_dataset(write("x,tags\n1,[ 2 10]\n2,[1]\n3,[]\n"), "tags")
+    assert data.label_names == ["1", "2", "10"]
+    assert data.Y.tolist() == [[0, 1, 1], [1, 0, 0], [0, 0, 0]]
+
+
+def test_punctuation_inside_a_tag_stays(write):
+    data = read_dataset(write('x,tags\n1,C++|C\n2,"I/O|Law, crime"\n3,(none)'), "tags")
+    assert data.label_names == ["(none)", "C", "C++", "I/O", "Law, crime"]
+    assert read_dataset(write("x,tags\n1,1|1/2\n2,2"), "tags").label_names == ["1/2", "1", "2"]
 
 
 def test_a_class_column_is_one_hot(write):
@@ -201,8 +220,18 @@ def test_spellings_of_a_category_are_one(write):
     assert "'york' as 'York'" in data.notes[-1]
 
 
-def test_a_row_counter_is_an_id_and_a_measurement_is_not(write):
-    n = np.arange(1, 31)
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d.%m.%Y", "%m/%d/%y %H:%M", "%d-%b-%y"])
+def test_dates_are_not_categories(write, form):
+    days = pd.date_range("2024-03-01", periods=6).strftime(form).tolist()
+    for column, row_names in (days[:2] * 3, None), (days, days):
+        data = read_dataset(write(FRAME.assign(day=column).to_csv(index=False)), LABELS)
+        assert_is_the_table(data)
+        assert "'day' holds dates" in data.notes[0] and data.row_names == row_names
+
+
+@pytest.mark.parametrize("first", [0, 1, 1001])
+def test_a_row_counter_is_an_id_and_a_measurement_is_not(write, first):
+    n = first + np.arange(30)
     frame = pd.DataFrame({"no": n, "paid": n * 7, "index": n / 7, "shop_id": n % 3, "y": n % 2})
     data = read_dataset(write(frame.to_csv(index=False)), "y")
     assert data.feature_names == ["paid", "index", "shop_id"]
@@ -227,6 +256,8 @@ def test_test_tags_follow_the_training_labels(write):
     test = read_dataset(write("temp,wind,plans\n1,2,Walk\n3,4,\n5,6,sail"), like=train)
     assert test.Y.tolist() == [[0, 0, 1], [0, 0, 0], [0, 0, 0]]
     assert "left out: sail" in test.notes[-1]
+    with pytest.raises(UserError, match="Line 2 has 'walk;swim'.*several labels"):
+        read_dataset(write("temp,wind,plans\n1,2,walk;swim"), like=train)
 
 
 def test_rows_to_predict_on_need_no_labels(write):
@@ -319,6 +350,14 @@ REFUSALS = [
     ("x,y\n1,a\n2,\n3,b", "y", "Line 3 has no value.*not taken for 0"),
     ("x,y\n1,a|b\n2,?", "y", "Line 3 has '\\?'.*not taken for 0"),
     ("x,y\n1,a b\n2,a\n3,b", "y", "Spaces in column 'y'"),
+    ("x,y\n1,a|b\n2,-", "y", "Line 3 has '-'.*not taken for 0"),
+    ("x,y\n1,a\n2,a/b\n3,b", "y", "Line 3 has 'a/b'.*several labels"),
+    ('x,y\n1,a;b\n2,"a, b"', "y", "Line 3 has 'a, b'.*several labels"),
+    ('x,y\n1,"[0, 1, 1]"\n2,"[1, 0, 0]"', "y", "Line 2 .*a column of its own"),
+    ("x,y\n-,a\n-,b\n-,a\n2.5,b\n3.7,a", "y", "Line 2 has '-' in column 'x'"),
+    ("id,x,y\np,1,a|b\nq,2,a\nTotal,3,", "y", "Line 4 has 'Total'.*row of totals"),
+    ("400,410,y\n1,2,a\n3,4,b", "y", "Line 1 holds values.*names that are numbers"),
+    ("x a b\n1 0 1\n2 1 0", -2, "one column. Separate"),
     ("text,y\nfoo,a\nbar,b\nbaz,a", "y", "No feature column is left.*'text'"),
     (ARFF.replace("9.0,0", "9.0,2"), None, "Line 11 has '2'.*attribute 'walk'"),
     (ARFF.replace("9.0,0", "9.0,?"), None, "Line 11 has no value in column 'walk'"),

@@ -12,6 +12,7 @@ from mlstudy.datasets.table import (
     THOUSANDS,
     TRUTH,
     Table,
+    as_number,
     fold,
     is_id_name,
     is_no_yes,
@@ -19,6 +20,9 @@ from mlstudy.datasets.table import (
 from mlstudy.errors import UserError
 
 _AMOUNT = re.compile(r"[-+−$€£ ]*\d+([.,'\s]\d{3})*([.,]\d+)?\s?[%$€£]?")
+_DATE = re.compile(
+    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])(\d\d?|[A-Za-z]{3})\3(\d\d){1,2})([ T].*)?"
+)
 
 
 def plan_features(table: Table, taken: set[int]) -> dict[str, Any]:
@@ -34,6 +38,12 @@ def plan_features(table: Table, taken: set[int]) -> dict[str, Any]:
         categories = _categories(table, j) if j in table.words else None
         if j in empty:
             table.notes.append(f"Column {name!r} is empty and was left out.")
+        elif categories and all(map(_DATE.fullmatch, categories)):
+            table.notes.append(
+                f"Column {name!r} holds dates and was left out. To use them, add columns such as "
+                "the year or the weekday."
+            )
+            ids += [name] * _is_id(table, j, categories)
         elif j in counters or _is_id(table, j, categories):
             table.notes.append(f"Column {name!r} looks like an ID or free text and was left out.")
             ids.append(name)
@@ -50,7 +60,7 @@ def _row_counters(table: Table) -> set[int]:
     if len(table.values) < 20:  # in a short table, that may be chance
         return set()
     start = table.values[:20]
-    maybe = np.flatnonzero((start == np.arange(20)[:, None] + (start[0] == 1)).all(axis=0))
+    maybe = np.flatnonzero((start == start[0] + np.arange(20)[:, None]).all(axis=0))
     return {j for j in maybe if j not in table.words and (np.diff(table.values[:, j]) == 1).all()}
 
 
@@ -73,19 +83,13 @@ def _categories(table: Table, j: int) -> list[str] | None:
     counts = np.bincount(places, minlength=len(words))
     present = [i for i in np.argsort(-counts, kind="stable") if fold(words[i]) not in MISSING]
     numeric = [i for i in present if NUMBER.fullmatch(words[i]) or _AMOUNT.fullmatch(words[i])]
-    if is_no_yes(words) or 2 * counts[numeric].sum() >= counts[present].sum():
+    most_rows = 2 * counts[numeric].sum() >= counts[present].sum()
+    if is_no_yes(words) or most_rows or 2 * len(numeric) > len(present):
         return None
     commonest: dict[str, str] = {}  # among spellings of one word; a and A may be two codes
     for word in (words[i] for i in present):
         commonest.setdefault(fold(word) if len(word) > 1 else word, word)
     return sorted(commonest.values())
-
-
-def _number(word: str) -> float:
-    """NaN for a missing value, and infinity for anything else that is not a number."""
-    if NUMBER.fullmatch(word):
-        return float(word.replace(",", "."))
-    return np.nan if fold(word) in MISSING else np.inf
 
 
 def _numbers(table: Table, j: int) -> np.ndarray:
@@ -97,14 +101,14 @@ def _numbers(table: Table, j: int) -> np.ndarray:
     if all(THOUSANDS.fullmatch(word) for word in words if mark in word):
         why = f"The {mark!r} may mark decimals or thousands. Save plain numbers, like 1234.5."
         table.refuse(j, table.translate(j, marked) == 1, why)
-    return table.translate(j, map(_number, words))
+    return table.translate(j, map(as_number, words))
 
 
 def _places(table: Table, j: int, categories: list[str]) -> tuple[list[str], np.ndarray]:
     """The categories, with unseen ones added, and each row's place among them, or -1."""
 
     def meaning(word: str) -> str | float:  # so that 01 in one file is 1 in another
-        return _number(word) if NUMBER.fullmatch(word) else TRUTH.get(fold(word), fold(word))
+        return as_number(word) if NUMBER.fullmatch(word) else TRUTH.get(fold(word), fold(word))
 
     words, places = table.text(j)
     known = {word: i for i, word in enumerate(categories)}

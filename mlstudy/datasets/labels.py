@@ -10,14 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from mlstudy.datasets.table import MISSING, TRUTH, Table, fold, is_no_yes, require_shape
+from mlstudy.datasets.table import MISSING, TRUTH, Table, as_number, fold, is_no_yes, require_shape
 from mlstudy.errors import UserError, unknown
 
 _NEVER_ZERO = "A missing label is not taken for 0: fill it in, or remove the row."
+_BRACKETS = ("[]", "()", "{}")
+_BETWEEN_QUOTES = re.compile(r"""(?<=['"])\s+(?=['"])""")
 
 
 def find_labels(table: Table, labels: Any, single: int | None) -> list[int]:
     """The numbers of the columns that a count, a pattern or some names select."""
+    if len(table.names) == 1:
+        raise UserError("It has one column. Separate the values with commas, semicolons or tabs.")
     if labels is None:
         raise UserError(f"Say which columns are the labels (labels= or --labels). {_likely(table)}")
     if isinstance(labels, str) and table.get(labels) is None:
@@ -56,11 +60,10 @@ def _likely(table: Table) -> str:
 
 def from_indicators(table: Table, columns: list[int]) -> np.ndarray:
     """Y from one column a label, written as 0 and 1, as -1 and 1, or in words."""
-    Y, truth = table.dense(columns), TRUTH | dict.fromkeys(MISSING, np.nan)
-    truth |= {"-1": -1, "+1": 1, "0.0": 0, "1.0": 1, "0,0": 0, "1,0": 1}
+    Y = table.dense(columns)
     for i, j in enumerate(columns):
         if j in table.words:
-            Y[:, i] = table.translate(j, (truth.get(fold(w), np.inf) for w in table.words[j]))
+            Y[:, i] = table.translate(j, (TRUTH.get(fold(w), as_number(w)) for w in table.words[j]))
     if np.isnan(Y).all():
         raise UserError("Every label is missing. It can be predicted on, but not learnt from.")
     no = 0 if (Y == 0).any() else -1  # beside 0 and 1, a -1 often means unknown
@@ -76,7 +79,8 @@ def find_separator(table: Table, j: int) -> str:
     cells, name = table.text(j)[0], table.names[j]
     if j not in table.words and any("." in cell for cell in cells):
         raise UserError(f"Column {name!r} holds measurements, not classes or tags.")
-    if any(cell[:1] + cell[-1:] == "[]" for cell in cells):
+    ends = [cell[:1] + cell[-1:] for cell in cells if cell and cell != "set()"]
+    if "[]" in ends or (ends and set(ends) <= set(_BRACKETS)):  # a lone (none) is a name
         return "["
     for separator in "|;,":
         if any(separator in cell for cell in cells):
@@ -93,12 +97,13 @@ def find_separator(table: Table, j: int) -> str:
 
 def _split(cell: str, separator: str) -> list[str]:
     tags = cell.split(separator) if separator else [cell]
-    if cell[:1] + cell[-1:] == "[]":
-        tags = cell[1:-1].split(",")
+    if cell[:1] + cell[-1:] in (_BRACKETS if separator == "[" else ["[]"]):
+        inside = cell[1:-1]  # NumPy writes no commas between numbers or quoted words
+        tags = inside.split() if re.fullmatch(r"[\d.\s]+", inside) else inside.split(",")
         with suppress(ValueError, SyntaxError, TypeError):  # a list with no quotes stays as split
-            tags = [str(tag) for tag in literal_eval(re.sub(r"'\s+'", "', '", cell))]
+            tags = [str(tag) for tag in literal_eval(f"[{_BETWEEN_QUOTES.sub(',', inside)}]")]
     elif separator == "[":
-        tags = [cell]
+        tags = [] if cell == "set()" else [cell]
     return [" ".join(tag.split()) for tag in tags if tag.strip()]
 
 
@@ -107,11 +112,12 @@ def from_tags(
 ) -> tuple[np.ndarray, list[str]]:
     """Y and its names from one column of tag lists or classes. The ``known`` names come first."""
     cells, places = table.text(j)
-    missing = MISSING - {""} if separator else MISSING
+    missing = MISSING - {""} | {"-"} if separator else MISSING
     absent = table.translate(j, (fold(cell) in missing for cell in cells)) != 0
     table.refuse(j, absent, _NEVER_ZERO)
     lists = [_split(cell, separator) for cell in cells]
     tags = sorted({tag for each in lists for tag in each}, key=lambda tag: (_order(tag), tag))
+    _refuse_misread(table, j, lists, {*known, *tags}, separator)
     names: dict[str, str] = {}
     for tag in [*known, *tags]:
         if (first := names.setdefault(fold(tag), tag)) != tag:
@@ -124,6 +130,19 @@ def from_tags(
     kind = "lists of tags; an empty cell means none" if separator else "one class a row"
     table.notes.append(f"Column {table.names[j]!r} was read as {kind}.")
     return Y[places], list(names.values())
+
+
+def _refuse_misread(
+    table: Table, j: int, lists: list[list[str]], tags: set[str], separator: str
+) -> None:
+    """Stop at cells that only look like lists of tags."""
+    if tags <= {"0", "1", "0.0", "1.0"}:
+        vectors = table.translate(j, (len(set(each)) < len(each) for each in lists)) == 1
+        table.refuse(j, vectors, "Give each 0/1 label a column of its own, or list tags by name.")
+    parts = {tag: re.split(" ?[|;,] ?" if separator else " ?[/+] ?", tag) for tag in tags}
+    joined = {tag for tag in tags if len(parts[tag]) > 1 and tags.issuperset(parts[tag])}
+    doubtful = table.translate(j, (not joined.isdisjoint(each) for each in lists)) == 1
+    table.refuse(j, doubtful, "It may join several labels. Write tags as a|b, or a name as a_b.")
 
 
 def _order(tag: str) -> tuple[int, str]:

@@ -28,6 +28,7 @@ from mlstudy.errors import UserError, require_memory
 
 Row = tuple[int, list[str]]  # a line number and the cells on it
 _SAMPLE = 30  # rows in which the separator and the header are sought
+_TOTAL = re.compile(r"(?i)((grand )?totals?|sum):?")
 _BATCH = 1_000_000  # cells held as Python strings at a time
 
 
@@ -137,9 +138,18 @@ def _from_rows(every_row: Iterable[Row], most_rows: int, decimal: str = ".") -> 
     )
     table = _from_columns(names, columns, len(lines), decimal)
     table.lines = lines
+    _refuse_totals(table)
     if start:
         table.notes.append(f"The text above the header on line {header_line} was skipped.")
     return table
+
+
+def _refuse_totals(table: Table) -> None:
+    if 0 in table.words:
+        words, places = table.text(0)
+        last = places == places[-1]
+        if last.sum() == 1 < len(last) and _TOTAL.fullmatch(words[places[-1]]):
+            table.refuse(0, last, "It looks like a row of totals. Remove it.")
 
 
 def _find_header(sample: list[Row]) -> int:
@@ -156,7 +166,8 @@ def _find_header(sample: list[Row]) -> int:
     numbered = numbers[start] == [str(j) for j in range(len(numbers[start]))]  # as pandas writes
     if not numbered and len(numbers[start]) >= min(map(len, numbers[start + 1 :][:1]), default=0):
         raise UserError(
-            f"Line {sample[start][0]} holds values. Add a row of column names above it."
+            f"Line {sample[start][0]} holds values. Add a row of column names above it, or write "
+            "names that are numbers as x400."
         )
     return start
 

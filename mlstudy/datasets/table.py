@@ -30,6 +30,13 @@ def fold(text: str) -> str:
     return " ".join(text.split()).rstrip(".\0")
 
 
+def as_number(word: str) -> float:
+    """NaN for a missing value, and infinity for anything else that is not a number."""
+    if NUMBER.fullmatch(word):
+        return float(word.replace(",", "."))
+    return np.nan if fold(word) in MISSING else np.inf
+
+
 def is_id_name(name: str) -> bool:
     return ("d" in name or "D" in name) and bool(_ID_NAME.fullmatch(name))
 

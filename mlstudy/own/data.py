@@ -58,6 +58,9 @@ def _dataset(given: Any, labels: Any, like: Dataset | None = None) -> Dataset:
     table, Y = _table(given), as_labels(labels).astype(int)
     if len(Y) != table.values.shape[0]:
         raise UserError(f"X has {table.values.shape[0]} rows, but Y has {len(Y)}.")
+    frames = isinstance(given, pd.DataFrame) and isinstance(labels, pd.DataFrame)
+    if frames and not given.index.equals(labels.index) and set(given.index) == set(labels.index):
+        raise UserError("X and Y have their rows in different orders. Align their indexes.")
     unnamed = like.label_names if like else [f"label{q}" for q in range(Y.shape[1])]
     label_names = [*map(str, getattr(labels, "columns", unnamed))]
     if like and not hasattr(given, "columns") and len(table.names) != like.n_attributes:
@@ -78,6 +81,9 @@ def _dataset(given: Any, labels: Any, like: Dataset | None = None) -> Dataset:
 def _table(X: Any) -> Table:
     """Features in memory, read by the same rules as a file's."""
     if isinstance(X, pd.DataFrame):
+        if X.columns.has_duplicates:
+            twice = X.columns[X.columns.duplicated()][0]
+            raise UserError(f"Two columns of X are named {twice!r}. Rename one.")
         text = dict.fromkeys(X.select_dtypes(exclude="number"), "string")
         return read_parquet(X.astype(text).rename(columns=str).to_parquet(index=False))
     try:
