@@ -94,13 +94,17 @@ def test_the_revision_follows_parameters_at_any_depth():
     assert method(1).revision == method(1).revision != method(2).revision
 
 
-def test_the_revision_follows_a_module_imported_late(folder):
-    Path("late.py").write_text(MODULE.replace("return 0", "import aid; return aid.VALUE"))
+@pytest.mark.parametrize("line", ["import kit.aid", "from . import aid", "from .aid import VALUE"])
+def test_the_revision_follows_a_module_imported_late(folder, line):
+    Path("kit").mkdir()
+    Path("kit/__init__.py").touch()
+    Path("kit/late.py").write_text(MODULE.replace("return 0", f"{line}; return 0"))
     revisions = set()
-    for value in (0, 1):
-        Path("aid.py").write_text(f"VALUE = {value}")
-        sys.modules.pop("aid", None)
-        revisions.add(as_method("late:Constant").revision)
+    for value in (0, 10):
+        Path("kit/aid.py").write_text(f"VALUE = {value}")
+        for name in ("kit", "kit.late", "kit.aid"):
+            sys.modules.pop(name, None)
+        revisions.add(as_method("kit.late:Constant").revision)
     assert len(revisions) == 2
 
 

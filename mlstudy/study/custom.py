@@ -8,7 +8,6 @@ import sysconfig
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, partial
-from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
 from types import CodeType, FunctionType, ModuleType
@@ -166,12 +165,14 @@ def _learnt(estimator: Any) -> dict[str, Any]:
 
 def _used(code: CodeType, names: dict[str, Any]) -> Iterator[Any]:
     """The global values that some code reads, and the modules that it imports."""
-    for step in dis.get_instructions(code):
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    for i, step in enumerate(steps):
         if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
             yield names.get(step.argval)
         elif step.opname == "IMPORT_NAME":
-            with suppress(ImportError, ValueError):
-                yield import_module(step.argval)
+            level, members = (before.argval for before in steps[i - 2 : i])
+            with suppress(ImportError):
+                yield __import__(step.argval, names, None, members, level)
     for inner in filter(inspect.iscode, code.co_consts):
         yield from _used(inner, names)
 
