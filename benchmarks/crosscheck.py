@@ -8,7 +8,7 @@ training range, and every transformation a linear SVM with C = 1.
 
 import numpy as np
 import pandas as pd
-from common import RESULTS, save
+from common import save
 from scipy import sparse
 from sklearn.svm import SVC
 from skmultilearn import problem_transform
@@ -16,7 +16,6 @@ from threadpoolctl import threadpool_limits
 
 import mlstudy
 from mlstudy.datasets import BENCHMARKS
-from mlstudy.metrics import MEASURES
 from mlstudy.models.base import outputs, seeded
 from mlstudy.models.kernels import storable
 from mlstudy.models.scaling import Scaler
@@ -67,27 +66,6 @@ def runs(dataset):
         yield method, "scikit-multilearn", None, mlstudy.evaluate(Y_test, predicted, predicted)
 
 
-def gaps(table):
-    """Our means over seeds less the other sources', and whether Mulan's tolerance is met."""
-    mulan = pd.read_csv(RESULTS.parent / "published" / "mulan-scores.csv")
-    mulan = mulan.pivot_table("value", ["dataset", "method"], "measure")
-    # Mulan's CLR drops votes where a pair has no rows. Its mended runs stand in.
-    mulan = mulan.rename(index={"CLR_fixed": "CLR"}).groupby(level=[0, 1]).last()
-    means = table.groupby(["source", "dataset", "method"])[list(MEASURES)].mean()
-    gap = (means.loc["mlstudy"] - mulan).dropna()
-    method = gap.index.get_level_values("method")
-    met = np.select(
-        [method == "MLkNN", method.isin(["BR", "CC", "CLR"])],
-        [
-            gap.abs().max(axis=1) < 1e-9,
-            (gap.hamming_loss.abs() <= 0.01) & (gap.micro_f1.abs() <= 0.02),
-        ],
-        gap.micro_f1 >= -0.03,
-    )
-    peer = (means.loc["mlstudy"] - means.loc["scikit-multilearn"]).micro_f1
-    return gap[["hamming_loss", "micro_f1"]].assign(met=met, micro_f1_to_skmultilearn=peer)
-
-
 def main():
     table = pd.DataFrame(
         {"dataset": dataset, "method": method, "source": source, "seed": seed, **measures}
@@ -95,8 +73,7 @@ def main():
         for method, source, seed, measures in runs(dataset)
     ).astype({"seed": "Int64"})
     save(table, "crosscheck")
-    print(gaps(table).swaplevel().sort_index().round(4).to_string(na_rep=""))
-    print("ML-kNN must be equal. It cannot be where distances tie or an attribute is nominal.")
+    print("To judge the figures: mlstudy run cross-check")
 
 
 if __name__ == "__main__":
