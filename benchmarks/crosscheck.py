@@ -2,7 +2,7 @@
 
     python benchmarks/crosscheck.py
 
-Writes data/results/crosscheck.csv and prints the gaps. Every method gets inputs scaled to the
+Writes data/results/crosscheck.csv, which a page shows. Every method gets inputs scaled to the
 training range, and every transformation a linear SVM with C = 1.
 """
 
