@@ -29,7 +29,7 @@ OTHER = {
     "networks": ONE,
     "classifiers": ONE,
     "reduction": ONE,
-    "checks": {"datasets": ["yeast"], "seeds": 1, "repeats": 1, "small_sets": ["flags"]},
+    "checks": {"datasets": ["yeast"], "seeds": 1, "small_sets": ["flags"]},
     "explorer": ONE,
     "benchmark": {"dataset": "flags", "seeds": 1},
     "single-label": {"datasets": ["flags"], "draws": 1},

@@ -115,9 +115,9 @@ def solve_ranking(K: np.ndarray, Y: np.ndarray, C: float, tol: float) -> tuple[n
         if step % 20 == 0:
             short, norm = shortfall(f + move), np.vdot(beta, f + move)
             loss = np.vdot(bound, np.maximum(short, 0))
-            # The gap, and a charge for the equalities that alpha does not yet meet.
+            # The gap, and a charge for the equality that alpha is furthest from meeting.
             gap = abs(loss - np.vdot(alpha, short)) + np.vdot(pull - beta, K @ (pull - beta)) / 2
-            if gap + abs(pull.sum(axis=0)).sum() <= tol * (norm / 2 + loss) + 1e-12:
+            if gap + abs(pull.sum(axis=0)).max() <= tol * (norm / 2 + loss) + 1e-12:
                 break
         change = shortfall(f + 2 * move)
         change *= sigma

@@ -23,6 +23,7 @@ CURVES = ("Utility", *REDUCERS, "Random")
 
 # The checks that the first paper did not make.
 CHECK_SEEDS, SELECTION_SEEDS = 10, 5
+BEST_RIVAL = "CLR"  # in our Table IV, the networks aside
 SMALL_SETS = ("emotions", "flags", "birds")
 SVM_METHODS = ("BR", "CC", "CLR", "HOMER", "RAkEL", "ECC")
 # Each of our choices, changed: the methods that it touches, and their parameters.
@@ -38,7 +39,7 @@ BEYOND_SEEDS = 3
 AUTO_PARTS = ("gaussian", "laplacian", "stagewise", "forest", "second_stage", "threshold")
 
 
-def other_splits(repeats: int = 2) -> list[str]:
+def other_splits(repeats: int = 1) -> list[str]:
     """Repeated five-fold cross-validation."""
     return [split for repeat in range(repeats) for split in cross_validation(5, repeat)]
 
@@ -56,7 +57,7 @@ def experiments(profile: str = "paper", only: Sequence[str] | None = None) -> di
 
 def _checks() -> list[Run]:
     runs = grid(BENCHMARKS, ("ML-kNN", "BR"), SELECTION_SEEDS, features="TCART-MR")
-    runs += grid(BENCHMARKS, ("TCART-M", "TCART-MR"), 1, other_splits())
+    runs += grid(BENCHMARKS, ("TCART-M", "TCART-MR", BEST_RIVAL), 1, other_splits())
     for methods, params in VARIANTS.values():
         runs += grid(SMALL_SETS, methods, CHECK_SEEDS, **params)
     return runs

@@ -170,7 +170,7 @@ METHODS = {
         _transformation("RAkEL", "RAkEL", random=True),
         Method("RF-PCT", partial(_new, "RFPCT")),
         _transformation("ECC", "ECC", random=True),
-        Method("Rank-SVM", partial(_new, "RankSVM"), random=False),
+        Method("Rank-SVM", partial(_new, "RankSVM"), revision=2, random=False),
         Method("ML-RBF", partial(_new, "MLRBF")),
         _reducer("Utility", None),
         _reducer("PCA", "projections:PrincipalComponents"),
