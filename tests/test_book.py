@@ -21,6 +21,7 @@ from mlstudy.book.execute import execute, read
 from mlstudy.book.parameters import parse, tagged
 from mlstudy.errors import UserError
 from mlstudy.report import page, style
+from mlstudy.report.tables import rank_table
 
 ROOT = Path(__file__).parents[1]
 ODD_TEXT = r"<b>$x$</b> *a* _b_ `c` [d](e) {cite}`f` \(g\) | &amp; www.example.com é"
@@ -248,3 +249,10 @@ def test_figures_draw_text_as_written(shown):
 def test_the_papers_methods_each_have_their_own_colour():
     methods = pd.read_csv(ROOT / "data/published/tcart-mr-table4.csv").columns[1:]
     assert len({style.colour(method) for method in methods}) == len(methods) == 12
+
+
+def test_shading_needs_both_a_passed_test_and_a_higher_rank_sum(shown):
+    sums = pd.DataFrame({"A": [20], "B": [30], "C": [19], "D": [40]}, ["set"])
+    index = pd.MultiIndex.from_product([["set"], list("BCD")], names=["dataset", "method"])
+    rank_table(sums, "", pd.DataFrame({"p": [0.01, 0.01, 0.2]}, index))
+    assert re.findall(r'significant">(\d+)', shown[0]) == ["30"]

@@ -25,15 +25,17 @@ def critical_difference_diagram(blocks: pd.DataFrame) -> Any:
         color_palette={method: style.colour(method) for method in blocks},
         crossbar_props={"color": style.INK, "linewidth": 2.5},
     )
+    ax.spines.top.set_visible(True)
     gap = critical_difference(*blocks.shape)
     ax.set_title(f"Average rank (1 is best). The critical difference is {gap:.1f}.", loc="center")
     return fig
 
 
 def panels(titles: Iterable[str], xlabel: str, ylabel: str, **options: Any) -> tuple[Any, dict]:
-    """A grid of small plots, three across, and the axes by title."""
+    """A grid of small plots, up to three across, and the axes by title."""
     titles = list(titles)
-    rows, columns = math.ceil(len(titles) / 3), min(len(titles), 3)
+    rows = math.ceil(len(titles) / 3)
+    columns = math.ceil(len(titles) / rows)
     fig, axes = plt.subplots(
         rows, columns, figsize=(7.4, 0.9 + 1.9 * rows), squeeze=False, **options
     )

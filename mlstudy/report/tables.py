@@ -38,13 +38,16 @@ def measures_table(results: pd.DataFrame, caption: str, measures: Sequence[str] 
 
 
 def rank_table(sums: pd.DataFrame, caption: str, tests: pd.DataFrame | None = None) -> None:
-    """Rank sums with their totals. The lowest of a row is bold, and ``tests`` shade the cells."""
+    """Rank sums with their totals. The lowest of a row is bold.
+
+    ``tests`` come from ``against``. A cell is shaded if it passes, and is above the reference's.
+    """
     sums = pd.concat([sums, sums.sum().to_frame("Sum").T])
-    shaded = (
-        False
-        if tests is None
-        else (tests["p"] < ALPHA).unstack().reindex_like(sums).eq(True).to_numpy()
-    )
+    shaded = False
+    if tests is not None:
+        [reference] = sums.columns.difference(tests.index.unique("method"))
+        passed = tests["p"].unstack().reindex_like(sums) < ALPHA
+        shaded = (passed & sums.gt(sums[reference], axis=0)).to_numpy()
     best = sums.eq(sums.min(axis=1), axis=0).to_numpy()
     shown = sums.rename(index=lambda name: measure_title(name) if name in MEASURES else name)
     table(
@@ -68,8 +71,8 @@ def verdicts(claims: Iterable[Claim]) -> None:
     """Each claim with its verdict, its figures and the rule that judged it."""
     say(
         "\n".join(
-            f"- **{claim.says}: {claim.verdict}.** The paper: {claim.paper}. "
-            f"This study: {claim.ours}. *Rule:* {claim.rule}"
+            f"**{claim.says}: {claim.verdict}.**\n\n- The paper: {claim.paper}.\n"
+            f"- This study: {claim.ours}.\n- *Rule: {claim.rule}*\n"
             for claim in claims
         )
     )
