@@ -175,7 +175,7 @@ def _alike(blocks: pd.DataFrame) -> Claim:
     return Claim(
         "Friedman's test finds the twelve methods alike",
         f"says so, but its Table IV gives χ² = {paper_chi2:.1f}, {p_text(paper_p)}",
-        f"χ² = {chi2:.1f}, {p_text(p)}",
+        "too few sets" if np.isnan(p) else f"χ² = {chi2:.1f}, {p_text(p)}",
         verdict(p >= ALPHA, testable=not np.isnan(p)),
         "Holds if Friedman's test, with data sets as blocks, does not reject at 0.05.",
         "classifiers",
