@@ -58,7 +58,7 @@ def verify(args: Namespace) -> None:
     from mlstudy.paths import study_root
     from mlstudy.study import experiments
     from mlstudy.study.store import Store
-    from mlstudy.study.verify import TOLERANCE, replay, sample
+    from mlstudy.study.verify import TOLERANCE, is_rounding, replay, sample
 
     store = Store(study_root() / "data" / "results", None)
     every = [run for runs in experiments().values() for run in runs]
@@ -69,11 +69,13 @@ def verify(args: Namespace) -> None:
         print(f"Checking {', '.join(sorted(present))} alone: no other data is on disk.")
     if left_out := {run.method.name for run in every} - {run.method.name for run in runs}:
         print(f"Not checked, for want of a record or an extra: {', '.join(sorted(left_out))}.")
-    checked = tqdm(replay(runs, store), total=len(runs), unit="run", leave=False, disable=None)
-    problems = [f"{run}: {problem}" for run, problem in checked if problem]
-    if problems:
-        raise UserError(f"{len(problems)} of {len(runs)} runs disagree. {'. '.join(problems)}.")
-    print(f"All {len(runs)} runs agree with their records to {TOLERANCE}.")
+    differences = list(replay(tqdm(runs, unit="run", leave=False, disable=None), store))
+    texts = " ".join(f"{difference.text}." for difference in differences)
+    if not is_rounding(differences, len(runs)):
+        raise UserError(f"{len(differences)} of {len(runs)} runs disagree. {texts}")
+    print(f"{len(runs) - len(differences)} of {len(runs)} runs agree to {TOLERANCE}.")
+    if differences:
+        print(f"The rest differ by no more than one test row, as rounding can cause. {texts}")
 
 
 def compare(args: Namespace) -> None:

@@ -19,7 +19,7 @@ from mlstudy.models import gradients
 from mlstudy.study import METHODS, Method, Run, compute, cross_validation, grid, results
 from mlstudy.study.runner import Bench, with_needs
 from mlstudy.study.store import Store
-from mlstudy.study.verify import replay
+from mlstudy.study.verify import is_rounding, replay
 
 SHORT = {"epochs": 2}
 
@@ -139,17 +139,21 @@ def test_a_bad_file_is_named(tmp_path, content, message):
 def test_verify_notices_an_altered_value_and_an_altered_loss(tmp_path, monkeypatch):
     runs, store = grid(["yeast"], ["TCART-MR"], **SHORT), Store(None, tmp_path)
     compute(runs, store, jobs=1)
-    assert next(replay(runs, store))[1] is None
+    assert list(replay(runs, store)) == []
     record = store.records[runs[0].key]
     with monkeypatch.context() as patch:
         patch.setitem(record, "micro_f1", record["micro_f1"] + 0.005)
-        assert "micro_f1 is recorded as" in next(replay(runs, store))[1]
+        [found] = replay(runs, store)
+        assert "micro_f1 is recorded as" in found.text and not is_rounding([found], 100)
+        patch.setitem(record, "micro_f1", record["micro_f1"] - 0.005 + 0.00105)  # 917 test rows
+        [found] = replay(runs, store)
+        assert is_rounding([found], 20) and not is_rounding([found, found], 39)
 
     def altered(outputs, Y, D):
         return gradients.tcartm_loss(outputs, Y, 2 * D)
 
     monkeypatch.setattr(TCARTMR, "loss", staticmethod(altered))
-    assert "is recorded as" in next(replay(runs, store))[1]
+    assert "is recorded as" in next(replay(runs, store)).text
 
 
 # One task a run, and slow enough to be interrupted.

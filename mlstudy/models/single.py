@@ -129,7 +129,8 @@ class SinglePositiveClassifier(SinglePositive):
 
     def _shared(self, scores: list[np.ndarray]) -> np.ndarray:
         shared = (self._blended(scores) / self.spread_) @ self.sharing_
-        return self.frequency_ + shared * self.spread_
+        # A label that was never shown would score rounding error, on which a tree could split.
+        return (self.frequency_ + shared * self.spread_).round(12)
 
     def _scores(self, X: Matrix) -> np.ndarray:
         return in_blocks(self._probabilities, X, EXACT_ROWS) * self.lift_

@@ -187,7 +187,7 @@ METHODS = {
         _reducer("Multi-task lasso", "baselines:lasso_importance"),
         _reducer("Forest importance", "baselines:forest_importance"),
         _reducer("Mutual information", "baselines:mutual_information"),
-        Method("SinglePositiveClassifier", partial(_new, "SinglePositiveClassifier")),
+        Method("SinglePositiveClassifier", partial(_new, "SinglePositiveClassifier"), revision=2),
         *(
             _network(name, f"mlstudy.models.single_losses:{name.replace('-', '')}")
             for name in SINGLE_LABEL_LOSSES

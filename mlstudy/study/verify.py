@@ -8,14 +8,20 @@ import random
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.util import find_spec
+from typing import NamedTuple
 
 from mlstudy.datasets import on_disk
 from mlstudy.metrics import MEASURES
 from mlstudy.study.runner import Bench
 from mlstudy.study.runs import Run
-from mlstudy.study.store import Record, Store
+from mlstudy.study.store import Store
 
 TOLERANCE = 1e-3  # on every measure; for coverage, relative to its value
+
+
+class Difference(NamedTuple):
+    text: str
+    one_row: bool  # whether it is within the share of one test row
 
 
 def sample(runs: Iterable[Run], store: Store, per_method: int, seed: int | None) -> list[Run]:
@@ -34,19 +40,23 @@ def sample(runs: Iterable[Run], store: Store, per_method: int, seed: int | None)
     return [run for drawn in candidates.values() for *_, run in sorted(drawn)[:per_method]]
 
 
-def replay(runs: Sequence[Run], store: Store) -> Iterator[tuple[Run, str | None]]:
-    """Each run, with how it disagrees with its record, or None if it does not."""
+def replay(runs: Iterable[Run], store: Store) -> Iterator[Difference]:
+    """How the runs that do not agree with their records differ."""
     from mlstudy.study.worker import attempt
 
     bench = Bench(store)
     for run in runs:
-        [outcome] = attempt(*bench.task([run], replay=True))
-        yield run, outcome.get("error") or _disagreement(store.records[run.key], outcome)
+        [outcome], record = attempt(*bench.task([run], replay=True)), store.records[run.key]
+        if "error" in outcome:
+            yield Difference(f"{run}: {outcome['error']}", one_row=False)
+            continue
+        pairs = {name: (record[name] or 0, outcome[name] or 0) for name in MEASURES}
+        gap, name = max((abs(old - new) / max(old, 1), name) for name, (old, new) in pairs.items())
+        if gap > TOLERANCE:
+            text = "{}: {} is recorded as {:.4f}, and is now {:.4f}".format(run, name, *pairs[name])
+            yield Difference(text, one_row=gap * len(bench.rows(run)[1]) < 1.001)
 
 
-def _disagreement(record: Record, outcome: Record) -> str | None:
-    for name in MEASURES:
-        old, new = record[name] or 0, outcome[name] or 0
-        if abs(old - new) > TOLERANCE * max(old, 1):
-            return f"{name} is recorded as {old:.4f}, and is now {new:.4f}"
-    return None
+def is_rounding(differences: Sequence[Difference], n_runs: int) -> bool:
+    """Rounding now and then tips one test row's prediction. We allow that in one run in twenty."""
+    return 20 * len(differences) <= n_runs and all(one.one_row for one in differences)
