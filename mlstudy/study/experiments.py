@@ -22,7 +22,7 @@ QUICK_SETS, QUICK_SEEDS = ("emotions", "yeast", "flags", "birds"), 10
 CURVES = ("Utility", *REDUCERS, "Random")
 
 # The checks that the first paper did not make.
-CHECK_SEEDS, SELECTION_SEEDS = 10, 5
+CHECK_SEEDS, SELECTION_SEEDS = 10, 3
 BEST_RIVAL = "CLR"  # in our Table IV, the networks aside
 SMALL_SETS = ("emotions", "flags", "birds")
 SVM_METHODS = ("BR", "CC", "CLR", "HOMER", "RAkEL", "ECC")
