@@ -140,7 +140,8 @@ def _size_and_measure(utility: pd.DataFrame) -> Claim:
     return Claim(
         "The best size depends on the data, and little on the measure",
         "read from Fig. 1",
-        f"the best share varies by {within:.0%} between measures, {between:.0%} between sets",
+        f"the best share varies by {within:.0%} between measures"
+        + (f", {between:.0%} between sets" if len(peaks) > 1 else ""),
         verdict(within.mean <= between / 2, within.mean < between, len(peaks) > 1),
         "Find the best share removed for each set and measure. Holds if its standard deviation "
         "between measures is at most half of that between sets; partly if it is smaller.",
