@@ -58,12 +58,12 @@ def rank_table(sums: pd.DataFrame, caption: str, tests: pd.DataFrame | None = No
     )
 
 
-def claims_table(claims: Iterable[Claim], links: bool = True) -> None:
+def claims_table(claims: Iterable[Claim]) -> None:
     """What each claim says, both figures and the verdict, as Markdown."""
-    lines = ["| Claim | The paper | This study | Verdict |", "|---|---|---|---|"]
+    lines = ["| Claim | Verdict | The paper | This study |", "|---|---|---|---|"]
     for claim in claims:
-        says = f"[{claim.says}]({claim.page}.ipynb)" if links else claim.says
-        lines.append(f"| {says} | {claim.paper} | {claim.ours} | **{claim.verdict}** |")
+        says = f"[{claim.says}]({claim.page}.ipynb)"
+        lines.append(f"| {says} | **{claim.verdict}** | {claim.paper} | {claim.ours} |")
     say("\n".join(lines))
 
 

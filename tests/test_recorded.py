@@ -1,0 +1,93 @@
+"""The recorded results, and what is said of them."""
+
+import gzip
+import io
+import json
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from mlstudy import datasets
+from mlstudy.book import init
+from mlstudy.cli import main
+from mlstudy.datasets import BENCHMARKS
+from mlstudy.metrics import MEASURES
+from mlstudy.report import claims, curves
+from mlstudy.report.ranks import means, rank_sums, ranks
+from mlstudy.report.single_label import second_paper
+from mlstudy.study import CLASSIFIERS, NETWORKS, REDUCERS, experiments, grid, single_label
+from mlstudy.study import results as any_results
+from mlstudy.study.experiments import BEST_RIVAL, SEEDS
+from mlstudy.study.store import Store
+
+ROOT = Path(__file__).parents[1]
+RECORDED = ROOT / "data" / "results"
+FLOORS = {
+    "emotions": (0.79, 0.215),
+    "yeast": (0.745, 0.212),
+    "scene": (0.85, 0.105),
+    "enron": (0.66, 0.053),
+    "medical": (0.84, 0.017),
+    "genbase": (0.98, 0.003),
+}
+
+
+def results(runs):
+    return any_results(runs, Store(RECORDED, None), recorded_only=True)
+
+
+@pytest.mark.parametrize("profile", ["quick", "paper"])
+def test_every_run_is_recorded_in_under_20_mb(profile):
+    store = Store(RECORDED, None)
+    assert [
+        run for runs in experiments(profile).values() for run in runs if not store.done(run)
+    ] == []
+    assert sum(path.stat().st_size for path in RECORDED.iterdir()) < 20e6
+
+
+@pytest.mark.parametrize("name", FLOORS)
+def test_tcart_m_passes_its_sanity_floors(name):
+    runs, (precision, hamming) = results(grid([name], ["TCART-M"], 5)), FLOORS[name]
+    assert runs["average_precision"].mean() >= precision and runs["hamming_loss"].mean() <= hamming
+    assert runs["ranking_loss"].nunique() > 1
+
+
+def test_the_readme_gives_the_computed_verdicts():
+    runs = results(grid(BENCHMARKS, CLASSIFIERS, SEEDS))
+    found = claims.on_classifiers(runs) + second_paper(results(single_label.reproduction()))
+    found += claims.on_reduction(
+        results(grid(BENCHMARKS, ["TCART-M", "TCART-MR", *REDUCERS], SEEDS)),
+        curves.points(results(grid(BENCHMARKS, ["Utility"], SEEDS))),
+    )
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    rows = set(re.findall(r"^\| (.*?) \| \**([a-z ]+)\** \|", readme, re.MULTILINE))
+    assert {(claim.says, claim.verdict) for claim in found} <= rows
+    assert rank_sums(ranks(means(runs))).sum().drop(list(NETWORKS)).idxmin() == BEST_RIVAL
+
+
+def test_the_results_command_prints_every_classifiers_runs(capsys):
+    assert main(["results"]) == 0
+    table = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    assert list(table) == ["dataset", "method", "run", *MEASURES] and table.notna().all(axis=None)
+    counts = table.groupby(["method", "dataset"]).size().unstack()
+    assert (
+        counts.shape == (12, 9) and set(counts.loc["ECC"]) == {30} and set(counts.loc["BR"]) == {1}
+    )
+
+
+def test_the_verify_command_checks_yeast_alone_and_notices_an_edit(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(init(tmp_path))
+    monkeypatch.setattr(datasets, "on_disk", lambda name: name == "yeast")
+    monkeypatch.setattr("mlstudy.study.verify.on_disk", datasets.on_disk)
+    [run] = grid(["yeast"], ["ML-kNN"])
+    record = Store(RECORDED, None).records[run.key]
+    for path in tmp_path.glob("data/results/*.gz"):
+        path.unlink()
+    for change, status in ((0, 0), (0.002, 1)):
+        line = json.dumps(record | {"micro_f1": record["micro_f1"] + change})
+        (tmp_path / f"data/results/{status}.jsonl.gz").write_bytes(gzip.compress(line.encode()))
+        assert main(["verify"]) == status
+    out, err = capsys.readouterr()
+    assert "Checking yeast alone" in out and "micro_f1 is recorded as" in err
