@@ -60,7 +60,7 @@ def _row_counters(table: Table) -> set[int]:
     if len(table.values) < 20:  # in a short table, that may be chance
         return set()
     start = table.values[:20]
-    maybe = np.flatnonzero((start == start[0] + np.arange(20)[:, None]).all(axis=0))
+    maybe = np.flatnonzero((start == start[0] + np.arange(20)[:, None]).all(axis=0)).tolist()
     return {j for j in maybe if j not in table.words and (np.diff(table.values[:, j]) == 1).all()}
 
 
