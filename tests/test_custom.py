@@ -9,7 +9,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.multioutput import MultiOutputClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
 from skmultilearn.problem_transform import LabelPowerset
 
 from mlstudy import Network, compare, load_dataset
@@ -139,7 +138,7 @@ def test_a_new_loss_joins_a_benchmark(tmp_path, monkeypatch):
 
 
 def test_outside_estimators_join_under_distinct_names():
-    methods = [LabelPowerset(SVC(C=C, probability=True, random_state=0)) for C in (1, 2)]
+    methods = [LabelPowerset(LogisticRegression(C=C)) for C in (1, 2)]
     found = compare(X, X > 0, methods=methods, folds=2, jobs=1)
     assert not found.failures and len(found.ranking) == 3
 
