@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 from common import save
 
+import mlstudy.study.worker  # noqa: F401  (or only the first timing would pay for loading torch)
 from mlstudy.metrics import MEASURES
 from mlstudy.study import NETWORKS, compute, grid, results
 from mlstudy.study.store import Store

@@ -26,7 +26,7 @@ TABLE_STYLE = """<style>
 .mlstudy .mlstudy-table table.dataframe :is(th, td) {padding: .3em .7em; text-align: right;
   border: solid #8884 !important; border-width: 0 0 1px !important;
   max-width: none; white-space: nowrap}
-.mlstudy .mlstudy-table table.dataframe:has(.col9, td:nth-child(11)) :is(th, td) {
+.mlstudy .mlstudy-table table.dataframe:has(.col8, td:nth-child(10)) :is(th, td) {
   padding-inline: .3em; font-size: .78rem}
 .mlstudy .mlstudy-table table.dataframe thead th {white-space: normal; vertical-align: bottom}
 .mlstudy .mlstudy-table table.dataframe :is(.row_heading, .index_name, .blank) {
