@@ -19,10 +19,10 @@ dependencies:
   - pyarrow>=16
   - pytorch-cpu>=2.5
   - scikit-learn>=1.7
-  - scikit-posthocs>=0.10
   - scipy>=1.15
   - threadpoolctl>=3.5
   - tqdm>=4.66
   - pip:
-      # The package, and with it the rest of pyproject.toml's list, such as scikit-multilearn.
+      # The package, and with it the rest of pyproject.toml's list, such as scikit-multilearn and
+      # scikit-posthocs, whose conda build fails beside the current statsmodels.
       - --editable .
