@@ -1,12 +1,16 @@
-# Needs only Python 3.11 or later, and make. To pick one: make book PYTHON=python3.12
+# Needs only Python 3.15 or later, and make. To pick one: make book PYTHON=python3.15
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --disable-pip-version-check --constraint constraints.txt
+LOCK := constraints.txt
+INSTALL := $(BIN)/python -m pip install --disable-pip-version-check \
+	--constraint $(LOCK) --build-constraint $(LOCK)
+IS_RECENT := -c 'import sys; sys.exit(sys.version_info < (3, 15))'
 
-.PHONY: book test clean
+.PHONY: book test lock clean environment
 
+# For options of `mlstudy book`: make book OPTIONS=--strict
 book: .venv/.book
-	$(BIN)/mlstudy book
+	$(BIN)/mlstudy book $(OPTIONS)
 
 test: .venv/.test
 	$(BIN)/ruff check
@@ -14,18 +18,26 @@ test: .venv/.test
 	$(BIN)/mypy
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 $(BIN)/python -m pytest -n 2
 
+lock: environment
+	$(BIN)/python tools/lock.py
+
 clean:
 	rm -rf _build book/executed
 
-.venv/.book: pyproject.toml constraints.txt | $(BIN)/pip
-	$(PIP) --editable .
+.venv/.book: pyproject.toml $(LOCK) | environment
+	$(INSTALL) --editable .
 	touch $@
 
-.venv/.test: pyproject.toml constraints.txt | $(BIN)/pip
-	$(PIP) --editable ".[test]"
+.venv/.test: pyproject.toml $(LOCK) | environment
+	$(INSTALL) --editable ".[test]"
 	touch .venv/.book $@
+
+environment: | $(BIN)/pip
+	@$(BIN)/python $(IS_RECENT) || \
+		{ echo ".venv does not have Python 3.15. Delete it, and run this again."; exit 1; }
 
 # pip is the last thing that venv writes, so an interrupted attempt is made again.
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed. Name it, as in: make book PYTHON=python3.12")'
+	@$(PYTHON) $(IS_RECENT) || \
+		{ echo "Python 3.15 or later is needed. Name it: make book PYTHON=python3.15"; exit 1; }
 	$(PYTHON) -m venv .venv

@@ -2,7 +2,7 @@ title: Multi-label classification, reproduced
 author: the mlstudy contributors
 copyright: "2027"
 only_build_toc_files: true
-exclude_patterns: [".*", mlstudy, notebooks, benchmarks, data, runs, tests]
+exclude_patterns: [".*", mlstudy, notebooks, benchmarks, data, runs, tests, tools]
 
 # `mlstudy book` executes the notebooks under papermill before Jupyter Book sees them.
 execute:

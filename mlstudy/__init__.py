@@ -3,45 +3,51 @@
 Names load on first use, so that importing the package does not import torch.
 """
 
-from importlib import import_module
-from typing import Any
+lazy from mlstudy.datasets import load_dataset, read_dataset
+lazy from mlstudy.metrics import evaluate
+lazy from mlstudy.models.auto import AutoClassifier
+lazy from mlstudy.models.base import fit_runs
+lazy from mlstudy.models.chains import ECC, BinaryRelevance, ClassifierChain
+lazy from mlstudy.models.clr import CalibratedLabelRanking
+lazy from mlstudy.models.homer import HOMER
+lazy from mlstudy.models.mlknn import MLkNN
+lazy from mlstudy.models.mlrbf import MLRBF
+lazy from mlstudy.models.networks import BPMLL, CARTM, TCARTM, Network
+lazy from mlstudy.models.rakel import RAkEL
+lazy from mlstudy.models.ranksvm import RankSVM
+lazy from mlstudy.models.rfpct import RFPCT
+lazy from mlstudy.models.single import SinglePositiveClassifier
+lazy from mlstudy.models.tcartmr import TCARTMR
+lazy from mlstudy.own import compare
+lazy from mlstudy.reduction.auto import AutoSelector
+lazy from mlstudy.reduction.projections import MDDM, MLSI
+lazy from mlstudy.reduction.utility import UtilitySelector
 
-_HOMES = {
-    "load_dataset": "datasets",
-    "read_dataset": "datasets",
-    "compare": "own",
-    "evaluate": "metrics",
-    "fit_runs": "models.base",
-    "Network": "models.networks",
-    "BPMLL": "models.networks",
-    "CARTM": "models.networks",
-    "TCARTM": "models.networks",
-    "TCARTMR": "models.tcartmr",
-    "BinaryRelevance": "models.chains",
-    "ClassifierChain": "models.chains",
-    "ECC": "models.chains",
-    "CalibratedLabelRanking": "models.clr",
-    "HOMER": "models.homer",
-    "RAkEL": "models.rakel",
-    "MLkNN": "models.mlknn",
-    "RFPCT": "models.rfpct",
-    "RankSVM": "models.ranksvm",
-    "MLRBF": "models.mlrbf",
-    "AutoClassifier": "models.auto",
-    "SinglePositiveClassifier": "models.single",
-    "UtilitySelector": "reduction.utility",
-    "MLSI": "reduction.projections",
-    "MDDM": "reduction.projections",
-    "AutoSelector": "reduction.auto",
-}
-__all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'mlstudy' has no attribute {name!r}")
-    return getattr(import_module(f"mlstudy.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__all__ = [
+    "AutoClassifier",
+    "AutoSelector",
+    "BPMLL",
+    "BinaryRelevance",
+    "CARTM",
+    "CalibratedLabelRanking",
+    "ClassifierChain",
+    "ECC",
+    "HOMER",
+    "MDDM",
+    "MLRBF",
+    "MLSI",
+    "MLkNN",
+    "Network",
+    "RAkEL",
+    "RFPCT",
+    "RankSVM",
+    "SinglePositiveClassifier",
+    "TCARTM",
+    "TCARTMR",
+    "UtilitySelector",
+    "compare",
+    "evaluate",
+    "fit_runs",
+    "load_dataset",
+    "read_dataset",
+]

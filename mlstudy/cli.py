@@ -1,4 +1,4 @@
-"""The ``mlstudy`` command. Each subcommand imports what it needs, so that help comes at once."""
+"""The ``mlstudy`` command. Its imports are lazy, so that help comes at once."""
 
 import os
 import sys
@@ -7,68 +7,78 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
+lazy from tqdm import tqdm
+
 from mlstudy.errors import UserError
+lazy from mlstudy import own, study
+lazy from mlstudy.book import publish, scaffold
+lazy from mlstudy.datasets import on_disk
+lazy from mlstudy.metrics import MEASURES
+lazy from mlstudy.models.boomer import environment as boomer
+lazy from mlstudy.paths import study_root
+lazy from mlstudy.study.runner import raise_failures, with_needs
+lazy from mlstudy.study.store import Store
+lazy from mlstudy.study.verify import TOLERANCE, is_rounding, replay, sample
 
 
 def book(args: Namespace) -> None:
     """Execute the notebooks that changed, and build the book."""
-    from mlstudy.book import build
-
-    print(build(args.jobs))
+    print(publish.build(args.jobs, args.strict))
 
 
 def run(args: Namespace) -> None:
     """Execute one notebook with new parameters, into a page of its own."""
-    from mlstudy.book import run
-
-    print(run(args.notebook, dict(args.parameter)))
+    print(publish.run(args.notebook, dict(args.parameter)))
 
 
 def reproduce(args: Namespace) -> None:
     """Compute the study's runs. Resumes where it stopped."""
-    from mlstudy.study import compute, experiments
-    from mlstudy.study.runner import raise_failures, with_needs
-    from mlstudy.study.store import Store
-
-    chosen = experiments(args.profile, args.experiment)
-    runs = with_needs(run for runs in chosen.values() for run in runs)
+    chosen = study.experiments(args.profile, args.experiment)
+    runs = with_needs(*runs for runs in chosen.values())
     store = Store.of_study(fresh=args.fresh)
-    failures = compute(runs, store, args.jobs, args.scheduler)
+    # A cluster's workers have installations of their own, and report what they lack.
+    commands = {} if args.scheduler else _install_commands(runs, store)
+    ready = [run for run in runs if run.method.name not in commands]
+    steps = " ".join(f"{name} needs `{command}`." for name, command in commands.items())
+    if commands:
+        print(f"Leaving out what is not installed. {steps}", file=sys.stderr)
+    failures = study.compute(ready, store, args.jobs, args.scheduler)
     if args.record:
         Store.of_study().record({name: with_needs(runs) for name, runs in chosen.items()})
     raise_failures(failures)
-    print(f"All {len(runs)} runs are {'recorded' if args.record else 'done'}.")
+    state = "recorded" if args.record else "done"
+    if commands:
+        done = sum(map(store.done, runs))
+        raise UserError(f"{done} of {len(runs)} runs are {state}. {steps} Then run this again.")
+    print(f"All {len(runs)} runs are {state}.")
+
+
+def _install_commands(runs: Sequence[study.Run], store: Store) -> dict[str, str]:
+    """By method, the command to run before its remaining runs can be computed."""
+    methods = {run.method.name: run.method for run in runs if not store.done(run)}
+    commands = {name: method.install_command() for name, method in methods.items()}
+    return {name: command for name, command in commands.items() if command}
 
 
 def results(args: Namespace) -> None:
     """Print the classifiers' runs as CSV: dataset, method, run, then the 16 measures."""
-    from mlstudy.metrics import MEASURES
-    from mlstudy.study import CLASSIFIERS, experiments, results
-
-    runs = experiments(args.profile, ["classifiers"])["classifiers"]
-    frame = results([run for run in runs if run.method.name in CLASSIFIERS], recorded_only=True)
+    runs = study.experiments(args.profile, ["classifiers"])["classifiers"]
+    runs = [run for run in runs if run.method.name in study.CLASSIFIERS]
+    frame = study.results(runs, recorded_only=True)
     frame[["dataset", "method", "run", *MEASURES]].to_csv(sys.stdout, index=False)
 
 
 def verify(args: Namespace) -> None:
     """Recompute a random sample of the recorded runs, and fail if they disagree."""
-    from tqdm import tqdm
-
-    from mlstudy.datasets import on_disk
-    from mlstudy.paths import study_root
-    from mlstudy.study import experiments
-    from mlstudy.study.store import Store
-    from mlstudy.study.verify import TOLERANCE, is_rounding, replay, sample
-
     store = Store(study_root() / "data" / "results", None)
-    every = [run for runs in experiments().values() for run in runs]
+    every = [*runs for runs in study.experiments().values()]
     if not (runs := sample(every, store, args.per_method, args.seed)):
         raise UserError("No recorded run can be checked. Record some: mlstudy reproduce --record")
     names = {run.name for run in every}
     if (present := set(filter(on_disk, names))) != names:
         print(f"Checking {', '.join(sorted(present))} alone: no other data is on disk.")
     if left_out := {run.method.name for run in every} - {run.method.name for run in runs}:
-        print(f"Not checked, for want of a record or an extra: {', '.join(sorted(left_out))}.")
+        print(f"Not checked, as not recorded or not installed: {', '.join(sorted(left_out))}.")
     differences = list(replay(tqdm(runs, unit="run", leave=False, disable=None), store))
     texts = " ".join(f"{difference.text}." for difference in differences)
     if not is_rounding(differences, len(runs)):
@@ -80,28 +90,28 @@ def verify(args: Namespace) -> None:
 
 def compare(args: Namespace) -> None:
     """Compare the methods on your own data, and write a report."""
-    from mlstudy.own import compare
-
     options = {name: vars(args)[name] for name in ("test", "folds", "seed", "jobs", "save")}
     methods = args.methods and [name.strip() for one in args.methods for name in one.split(",")]
     labels = args.labels[0] if args.labels and len(args.labels) == 1 else args.labels
     out = args.out or f"{Path(args.file).stem}-comparison"
-    print(compare(args.file, labels, methods=methods, out=out, overwrite=args.overwrite, **options))
+    options |= {"methods": methods, "out": out, "overwrite": args.overwrite}
+    print(own.compare(args.file, labels, **options))
 
 
 def predict(args: Namespace) -> None:
     """Label new rows with a model that `compare --save` wrote."""
-    from mlstudy.own import predict
-
-    text = predict(args.model, args.file, args.out, args.overwrite)
+    text = own.predict(args.model, args.file, args.out, args.overwrite)
     print(f"{args.out}\n" if args.out else text, end="")
 
 
 def init(args: Namespace) -> None:
     """Write an editable copy of the study."""
-    from mlstudy.book import init
+    print(f"Wrote {scaffold.init(args.folder)}. Run `mlstudy book` inside it.")
 
-    print(f"Wrote {init(args.folder)}. Run `mlstudy book` inside it.")
+
+def install_boomer(args: Namespace) -> None:
+    """Give the peer BOOMER a Python 3.14 environment of its own."""
+    print(f"BOOMER is installed in {boomer.install(args.python)}.")
 
 
 class _Parser(ArgumentParser):
@@ -114,8 +124,9 @@ def parser() -> ArgumentParser:
     commands = top.add_subparsers(required=True, metavar="COMMAND")
 
     def command(function: Callable[[Namespace], None]) -> Callable[..., object]:
+        name = function.__name__.replace("_", "-")
         about = function.__doc__
-        sub = commands.add_parser(function.__name__, help=about, description=about)
+        sub = commands.add_parser(name, help=about, description=about)
         sub.set_defaults(function=function)
         if function in (book, reproduce, compare):
             sub.add_argument(
@@ -127,7 +138,8 @@ def parser() -> ArgumentParser:
             sub.add_argument("--overwrite", action="store_true", help="replace existing output")
         return sub.add_argument
 
-    command(book)
+    add = command(book)
+    add("--strict", action="store_true", help="fail on any warning, from a library too")
     add = command(run)
     add("notebook", help="a page's name, such as measures, or a notebook's path")
     add("-p", "--parameter", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"))
@@ -154,6 +166,8 @@ def parser() -> ArgumentParser:
     add("file")
     add("--out", metavar="CSV", help="write here instead of printing")
     command(init)("folder", metavar="DIR")
+    add = command(install_boomer)
+    add("--python", metavar="PATH", help="a Python 3.14 (default: python3.14 on the PATH)")
     return top
 
 

@@ -63,15 +63,15 @@ def test_build_publishes_templates_and_keeps_the_last_good_book(study):
     contents(study, "tiny-scene", "tiny-flags")
     assert build(jobs=2) == study / "_build/html/index.html"
     published = study / "_build/html/book/executed/tiny-scene.html"
-    text = published.read_text(encoding="utf-8")
+    text = published.read_text()
     assert "<title>Title: scene" in text and "scene1" in text and "CHATTER" not in text
-    assert "flags1" in published.with_name("tiny-flags.html").read_text(encoding="utf-8")
+    assert "flags1" in published.with_name("tiny-flags.html").read_text()
     assert not re.search(r'(src|href)="https?:[^"]*\.(js|css)', text)
 
     (study / "book/index.md").write_text("# Start\n\n[gone](nowhere.md)")
     with pytest.raises(UserError, match=r"book/index.md:3.*nowhere"):
         build()
-    assert "gone" not in (study / "_build/html/book/index.html").read_text(encoding="utf-8")
+    assert "gone" not in (study / "_build/html/book/index.html").read_text()
     assert [path.name for path in (study / "_build").iterdir()] == ["html"]
 
 
@@ -109,7 +109,6 @@ def test_only_what_changed_runs_again(study, monkeypatch):
     ("code", "message"),
     [
         ("1 / 0", "code cell 2 raised ZeroDivisionError: division by zero"),
-        ("import warnings; warnings.warn('careful')", "code cell 2 gave UserWarning: careful"),
         ("from mlstudy.errors import *; raise UserError('Run: this')", "Run: this"),
         ("raise SystemExit(0)", "code cell 2 raised SystemExit: 0"),
     ],
@@ -122,6 +121,38 @@ def test_a_failed_notebook_publishes_nothing(study, code, message):
     assert not list(study.glob("book/executed/*")) and not (study / "_build").exists()
 
 
+def test_a_librarys_warning_fails_only_a_strict_build(study, capsys):
+    (study / "library.py").write_text(
+        "import warnings\ndef old(): warnings.warn('going away', FutureWarning, stacklevel=2)"
+    )
+    write(study / "notebooks/tiny.ipynb", "import library; library.old()")
+    message = "Notebook tiny: code cell 2 gave FutureWarning: going away"
+    page = build().parent / "book/executed/tiny.html"
+    assert capsys.readouterr().err == f"{message}\n" and "going away" not in page.read_text()
+    with pytest.raises(UserError, match=message):
+        build(strict=True)  # though the page is up to date
+
+
+def test_an_extensions_warning_fails_only_a_strict_build(study, capsys, monkeypatch):
+    (study / "extension.py").write_text(
+        "import warnings, sphinx.util.logging\n"
+        "def setup(app):\n"
+        "    sphinx.util.logging.getLogger(__name__).warning('a default will change')\n"
+        "    warnings.warn('going away', FutureWarning)\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(study))
+    settings = (study / "_config.yml").read_text()
+    (study / "_config.yml").write_text(
+        settings.replace("- myst_nb", "- myst_nb\n      - extension")
+    )
+    write(study / "notebooks/tiny.ipynb", "1")
+    with pytest.raises(UserError, match=r"WARNING: a default will change \(and 1 more\)"):
+        build(strict=True)
+    assert not (study / "_build/html").exists()
+    assert build().is_file()
+    assert "FutureWarning: going away" in capsys.readouterr().err
+
+
 def test_run_makes_a_page_of_its_own(study, capsys):
     write(
         study / "notebooks/tiny.ipynb",
@@ -130,7 +161,7 @@ def test_run_makes_a_page_of_its_own(study, capsys):
         "See [another chapter](measures.ipynb) and {cite:t}`holm1979`.",
     )
     path = run("tiny", {"datasets": "yeast,emotions", "seeds": "21"})
-    text = path.read_text(encoding="utf-8")
+    text = path.read_text()
     assert "4242" in text and "See another chapter and" in text and "Holm" in text
     assert "LACKING" in capsys.readouterr().err and "LACKING" not in text
     assert not (study / "_build/html").exists() and not (study / "book/executed").exists()

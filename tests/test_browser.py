@@ -67,7 +67,7 @@ def tab(phone, address):
 
 @cache
 def anchors(path):
-    return set(re.findall(r'\bid="([^"]*)"', path.read_text(encoding="utf-8")))
+    return set(re.findall(r'\bid="([^"]*)"', path.read_text()))
 
 
 def leads_somewhere(link):

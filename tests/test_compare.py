@@ -170,7 +170,7 @@ def test_the_report_is_self_contained_and_names_stay_text(tmp_path):
     methods = {name: KNeighborsClassifier(k) for k, name in enumerate([*NAMES, "$\\oops$"], 1)}
     compare(path, NAMES, methods=methods | {"Broken": Broken()}, folds=2, jobs=1, out=out)
 
-    page = (out / "report.html").read_text("utf-8")
+    page = (out / "report.html").read_text()
     assert not re.search("<script|<b>|<link|url\\(", page)
     assert all(url.startswith("data:") for url in re.findall(r'(?:src|href)="(.*?)"', page))
     text = re.sub("</?span>", "", page)

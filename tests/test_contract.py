@@ -88,7 +88,7 @@ def awkward():
 
 
 @every
-@pytest.mark.filterwarnings("ignore:No features were selected")
+@pytest.mark.filterwarnings("ignore:No features were selected", "ignore:Rank-SVM did not reach")
 def test_awkward_data_gives_finite_answers(kind):
     for name, X, Y in awkward():
         model = build(kind, {"expected_labels": 1.5, "epochs": 3})

@@ -87,7 +87,7 @@ def test_the_revision_follows_the_code(old, new, same):
 
 def test_the_revision_follows_parameters_at_any_depth():
     def method(C):
-        learner = MultiOutputClassifier(LogisticRegression(C=C))
+        learner = MultiOutputClassifier(LogisticRegression(alpha=1 / C))
         return as_method(make_pipeline(StandardScaler(), learner))
 
     assert method(1).revision == method(1).revision != method(2).revision
@@ -138,7 +138,7 @@ def test_a_new_loss_joins_a_benchmark(tmp_path, monkeypatch):
 
 
 def test_outside_estimators_join_under_distinct_names():
-    methods = [LabelPowerset(LogisticRegression(C=C)) for C in (1, 2)]
+    methods = [LabelPowerset(LogisticRegression(alpha=1 / C)) for C in (1, 2)]
     found = compare(X, X > 0, methods=methods, folds=2, jobs=1)
     assert not found.failures and len(found.ranking) == 3
 

@@ -4,7 +4,6 @@ After raising a revision, or adding a method, run: python tests/test_fingerprint
 """
 
 import json
-from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -37,7 +36,7 @@ def fingerprint(name, store):
 
 
 def installed(name):
-    return all(map(find_spec, METHODS[name].requires))
+    return METHODS[name].install_command() is None
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +47,7 @@ def store(tmp_path_factory):
 @pytest.mark.parametrize("name", METHODS)
 def test_a_method_behaves_as_when_it_was_recorded(name, store):
     if not installed(name):
-        pytest.skip(f"{name} needs the extra peers")
+        pytest.skip(f"{name} needs: {METHODS[name].install_command()}")
     revisions, total = fingerprint(name, store)
     assert revisions == KNOWN[name][0], "Run python tests/test_fingerprints.py"
     assert total == pytest.approx(KNOWN[name][1], abs=1e-5), f"Raise the revision of {name}"

@@ -8,8 +8,8 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 # A layer may import only from those before it.
-LAYERS = ["errors", "paths", "datasets", "metrics", "losses", "models", "reduction", "study"]
-LAYERS += ["report", "book", "own", "cli"]
+LAYERS = ["errors", "paths", "clock", "datasets", "metrics", "losses", "models", "reduction"]
+LAYERS += ["study", "report", "book", "own", "cli"]
 
 
 @pytest.mark.parametrize("layer", LAYERS)
@@ -23,11 +23,11 @@ def test_imports_run_one_way(layer):
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
 def test_a_notebook_is_in_the_book(path):
-    assert f"book/executed/{path.stem}" in (ROOT / "_toc.yml").read_text(encoding="utf-8")
+    assert f"book/executed/{path.stem}" in (ROOT / "_toc.yml").read_text()
 
 
 def test_the_readmes_example_runs():
-    [code] = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)
+    [code] = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
     names = {}
     exec(code, names)
     assert len(names["measures"]) == 16

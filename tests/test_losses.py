@@ -42,7 +42,7 @@ def test_equals_the_papers_sums_on_every_label_set(loss, literal, width):
     Y = torch.tensor(list(product([0, 1], repeat=Q)), dtype=torch.float64)
     torch.manual_seed(0)
     outputs = torch.randn(len(Y), width, dtype=torch.float64).tanh().requires_grad_()
-    ours, theirs = loss(outputs, Y), torch.stack(list(map(literal, outputs, Y)))
+    ours, theirs = loss(outputs, Y), torch.stack(list(map(literal, outputs, Y, strict=True)))
     torch.testing.assert_close(ours, theirs, rtol=0, atol=1e-13)
     gradients = [torch.autograd.grad(values.sum(), outputs) for values in (ours, theirs)]
     torch.testing.assert_close(*gradients, rtol=0, atol=1e-13)

@@ -9,13 +9,15 @@ from test_auto import AWKWARD, words
 from mlstudy.errors import UserError
 from mlstudy.models import peers
 from mlstudy.models.peers import PEERS, Peer
+from mlstudy.study import METHODS
 
-OPTIONAL = {"boomer": "mlrl.boosting", "lightgbm": "lightgbm"}
+OPTIONAL = {"boomer": METHODS["BOOMER"], "lightgbm": METHODS["LightGBM"]}
 
 
 @pytest.fixture(params=PEERS)
 def peer(request, monkeypatch):
-    pytest.importorskip(OPTIONAL.get(request.param, "sklearn"))
+    if request.param in OPTIONAL and (command := OPTIONAL[request.param].install_command()):
+        pytest.skip(f"needs: {command}")
     monkeypatch.setattr(peers, "_forest", lambda *_: {"n_estimators": 10})
     return Peer(request.param, random_state=0)
 
@@ -39,7 +41,7 @@ def test_the_scores_are_the_librarys_own():
     X, Y = words(100)
     X = np.sign(X)
     peer = Peer("logistic", random_state=0).fit(X, Y)
-    expected = LogisticRegression(C=peer.C_).fit(X, Y[:, 1]).predict_proba(X)[:, 1]
+    expected = LogisticRegression(alpha=1 / peer.C_).fit(X, Y[:, 1]).predict_proba(X)[:, 1]
     np.testing.assert_allclose(peer.decision_function(X)[:, 1], expected, atol=1e-6)
 
 
@@ -51,11 +53,10 @@ def test_label_powerset_scores_equal_scikit_multilearns(monkeypatch):
     np.testing.assert_allclose(peer.decision_function(X), expected)
 
 
-@pytest.mark.parametrize("name", OPTIONAL)
-def test_a_missing_package_names_the_extra(name, monkeypatch):
-    monkeypatch.setitem(sys.modules, OPTIONAL[name], None)
-    with pytest.raises(UserError, match=r"mlstudy\[peers\]"):
-        Peer(name).fit(*words())
+def test_a_missing_lightgbm_names_the_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "lightgbm", None)
+    with pytest.raises(UserError, match="pip install lightgbm"):
+        Peer("lightgbm").fit(*words())
 
 
 def test_a_misspelt_peer_is_named():

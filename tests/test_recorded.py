@@ -9,7 +9,6 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from mlstudy import datasets
 from mlstudy.book import init
 from mlstudy.cli import main
 from mlstudy.datasets import BENCHMARKS
@@ -61,7 +60,7 @@ def test_the_readme_gives_the_computed_verdicts():
         results(grid(BENCHMARKS, ["TCART-M", "TCART-MR", *REDUCERS], SEEDS)),
         curves.points(results(grid(BENCHMARKS, ["Utility"], SEEDS))),
     )
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    readme = (ROOT / "README.md").read_text()
     rows = set(re.findall(r"^\| (.*?) \| \**([a-z ]+)\** \|", readme, re.MULTILINE))
     assert {(claim.says, claim.verdict) for claim in found} <= rows
     assert rank_sums(ranks(means(runs))).sum().drop(list(NETWORKS)).idxmin() == BEST_RIVAL
@@ -79,8 +78,8 @@ def test_the_results_command_prints_every_classifiers_runs(capsys):
 
 def test_the_verify_command_checks_yeast_alone_and_notices_an_edit(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(init(tmp_path))
-    monkeypatch.setattr(datasets, "on_disk", lambda name: name == "yeast")
-    monkeypatch.setattr("mlstudy.study.verify.on_disk", datasets.on_disk)
+    for module in ("mlstudy.cli", "mlstudy.study.verify"):
+        monkeypatch.setattr(f"{module}.on_disk", lambda name: name == "yeast")
     [run] = grid(["yeast"], ["ML-kNN"])
     record = Store(RECORDED, None).records[run.key]
     for path in tmp_path.glob("data/results/*.gz"):

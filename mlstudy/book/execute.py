@@ -15,6 +15,8 @@ from jupyter_client.manager import AsyncKernelManager
 from mlstudy.book.parameters import defaults, tagged
 from mlstudy.errors import UserError
 
+PYTHON_WARNING = re.compile(r":\d+: (\w*Warning: .*)")
+
 
 def read(path: Path) -> Any:
     """The notebook in a file."""
@@ -32,9 +34,10 @@ def execute(
     folder: Path | None = None,
     environment: Mapping[str, str] | None = None,
     stderr: TextIO | None = None,
-    strict: bool = False,
 ) -> Any:
     """Execute a notebook and return it, without its stderr. Needs no study and writes no file.
+
+    The Python warnings that it gave are listed in its metadata, under ``warnings``.
 
     Parameters
     ----------
@@ -49,8 +52,6 @@ def execute(
         Extra environment variables for the kernel.
     stderr : text stream, optional
         Receives the kernel's stderr as it is written.
-    strict : bool
-        Whether a Python warning is an error.
     """
     name = name or path.stem
     notebook = read(path)
@@ -74,15 +75,15 @@ def execute(
     except RuntimeError as error:  # The kernel died, or never started.
         raise UserError(f"Notebook {name}: {error}") from error
 
+    notebook.metadata["warnings"] = []
     for cell in notebook.cells:
         for output in cell.get("outputs", ()):
             if output.output_type == "error":  # Papermill takes sys.exit() for success.
                 raise _failure(name, cell.execution_count, output)
         for output in [out for out in cell.get("outputs", ()) if out.get("name") == "stderr"]:
-            if strict and (warning := re.search(r":\d+: (\w*Warning: .*)", output.text)):
-                raise UserError(
-                    f"Notebook {name}: code cell {cell.execution_count} gave {warning[1]}"
-                )
+            for warning in dict.fromkeys(PYTHON_WARNING.findall(output.text)):
+                where = f"Notebook {name}: code cell {cell.execution_count}"
+                notebook.metadata["warnings"].append(f"{where} gave {warning}")
             cell.outputs.remove(output)
     # One cell holds the defaults and then the new values, so that no reader sees only the first.
     for injected in tagged(notebook, "injected-parameters"):

@@ -50,7 +50,7 @@ def parse(name: str, text: str, default: Any) -> Any:
             return _TRUTH[text.lower()]
         if isinstance(default, int | float | str):
             return type(default)(text)
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         kind = {bool: "true or false", int: "a whole number", float: "a number"}[type(default)]
         raise UserError(f"Parameter {name!r} takes {kind}, not {text!r}.") from None
     return _literal(text, otherwise=text)
@@ -59,5 +59,5 @@ def parse(name: str, text: str, default: Any) -> Any:
 def _literal(text: str, otherwise: Any) -> Any:
     try:
         return ast.literal_eval(text)
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return otherwise

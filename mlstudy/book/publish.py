@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from hashlib import sha256
 from pathlib import Path
@@ -18,7 +18,7 @@ from joblib import cpu_count
 from sphinx_external_toc.parsing import parse_toc_yaml
 from tqdm import tqdm
 
-from mlstudy.book.execute import execute, read
+from mlstudy.book.execute import PYTHON_WARNING, execute, read
 from mlstudy.book.parameters import defaults, parse, tagged
 from mlstudy.errors import UserError, unknown
 from mlstudy.paths import study_root, write_whole
@@ -32,20 +32,24 @@ _BUILD_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
 }
+_SPHINX_MESSAGE = re.compile(r".*(?:WARNING|ERROR|CRITICAL|Error): .+")
 _LINK_TO_PAGE = re.compile(r"\[([^][]*)\]\([\w./-]+\.(?:ipynb|md)(?:#[\w-]*)?\)")
 
 
-def build(jobs: int | None = None) -> Path:
+def build(jobs: int | None = None, strict: bool = False) -> Path:
     """Execute the pages that are out of date, build the book and return its first page.
 
     ``book/executed/NAME`` in ``_toc.yml`` stands for ``notebooks/NAME.ipynb``, and
     ``book/executed/NAME-SET`` for that notebook with its parameter ``dataset`` set to SET.
-    A failure or a warning leaves ``_build/html`` as it was.
+    A failure leaves ``_build/html`` as it was.
 
     Parameters
     ----------
     jobs : int, optional
         How many notebooks run at once. By default one a core, up to eight.
+    strict : bool
+        Whether a warning fails the build. By default it is only printed: it may come from a newer
+        release of some library, which is no fault of the reader's.
     """
     if jobs is not None and jobs < 1:
         raise UserError(f"jobs must be at least 1, not {jobs}.")
@@ -62,9 +66,7 @@ def build(jobs: int | None = None) -> Path:
         inputs = f"{shared} {_digest([path])} {parameters}"
         if target.exists() and (old := read(target)).metadata.get("inputs") == inputs:
             return old
-        notebook = execute(
-            path, parameters, name=name, folder=root, environment=_BUILD_ENVIRONMENT, strict=True
-        )
+        notebook = execute(path, parameters, name=name, folder=root, environment=_BUILD_ENVIRONMENT)
         _dress(notebook, "".join(parameters.values()))
         notebook.metadata["inputs"] = inputs
         write_whole(target, nbformat.writes(notebook).encode())
@@ -79,12 +81,15 @@ def build(jobs: int | None = None) -> Path:
                 future.result()
     finally:
         pool.shutdown(cancel_futures=True)
-    with open(root / EXECUTED / "run-times.csv", "w", encoding="utf-8", newline="") as file:
+    metadata = {name: future.result().metadata for name, future in futures.items()}
+    # A page that was not executed again still has its warnings.
+    _report_warnings([*about.get("warnings", ()) for about in metadata.values()], strict)
+    with open(root / EXECUTED / "run-times.csv", "w", newline="") as file:
         csv.writer(file).writerows(
-            (f"{{doc}}`/{EXECUTED}/{name}`", round(future.result().metadata.papermill.duration))
-            for name, future in futures.items()
+            (f"{{doc}}`/{EXECUTED}/{name}`", round(about.papermill.duration))
+            for name, about in metadata.items()
         )
-    return _render(root, root / "_build" / "html", strict=True)
+    return _render(root, root / "_build" / "html", lambda log: _check_log(log, root, strict))
 
 
 def run(notebook: str, parameters: Mapping[str, str]) -> Path:
@@ -123,7 +128,7 @@ def run(notebook: str, parameters: Mapping[str, str]) -> Path:
         )
         key = sha256(repr(sorted(values.items())).encode()).hexdigest()[:8]
         target = root / "_build" / "runs" / f"{path.stem}-{key}"
-        _render(source, target, strict=False)
+        _render(source, target)
     return target / EXECUTED / "page.html"
 
 
@@ -166,23 +171,49 @@ def _dress(notebook: Any, subtitle: str) -> None:
         first.source = f"{title}: {plain(subtitle)}{newline}{rest}"
 
 
-def _render(source: Path, target: Path, strict: bool) -> Path:
+def _render(source: Path, target: Path, check_log: Callable[[str], None] | None = None) -> Path:
     """Run Jupyter Book in a new folder, and move the site to ``target`` only if it succeeds.
 
     Starting afresh matters: Sphinx does not repeat the warnings of pages that it has cached.
     """
     target.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=target.parent, prefix=".") as temporary:
-        command = [sys.executable, "-X", "utf8", "-c", "import jupyter_book.cli.main as m;m.main()"]
+        command = [sys.executable, "-c", "import jupyter_book.cli.main as m;m.main()"]
         command += ["build", str(source), "--path-output", temporary, "--quiet"]
-        command += ["--warningiserror", "--keep-going"] if strict else []
-        done = subprocess.run(command, capture_output=True, encoding="utf-8")
+        done = subprocess.run(command, capture_output=True, text=True)
+        log = re.sub(r"\x1b\[[\d;]*m", "", done.stderr)
         if done.returncode:
-            log = re.sub(r"\x1b\[[\d;]*m", "", done.stderr).replace(f"{source}/", "")
-            problems = re.findall(r".*(?:WARNING|ERROR|CRITICAL|Error): .+", log) or [log.strip()]
-            more = f" (and {len(problems) - 1} more)" if len(problems) > 1 else ""
-            raise UserError(f"The book did not build: {problems[0]}{more}")
+            raise _not_built(_SPHINX_MESSAGE.findall(log) or [log.strip()], source)
+        if check_log:
+            check_log(log)
         if target.exists():
             target.rename(Path(temporary, "previous"))
         Path(temporary, "_build", "html").rename(target)
     return target / "index.html"
+
+
+def _check_log(log: str, source: Path, strict: bool) -> None:
+    """A mistake in a page, such as a broken link, always fails. The rest are warnings."""
+    messages = _SPHINX_MESSAGE.findall(log)
+    # Sphinx starts a message with the file that it is about.
+    pages = tuple(str(source / name) for name in ("book", "_toc.yml", "_config.yml"))
+    if mistakes := [message for message in messages if message.startswith(pages)]:
+        raise _not_built(mistakes, source)
+    warnings = dict.fromkeys([*messages, *PYTHON_WARNING.findall(log)])
+    _report_warnings([f"Jupyter Book gave {warning}" for warning in warnings], strict)
+
+
+def _report_warnings(warnings: list[str], strict: bool) -> None:
+    if strict and warnings:
+        raise UserError(_first_of(warnings))
+    for warning in warnings:
+        print(warning, file=sys.stderr)
+
+
+def _not_built(problems: list[str], source: Path) -> UserError:
+    return UserError(f"The book did not build: {_first_of(problems).replace(f'{source}/', '')}")
+
+
+def _first_of(messages: list[str]) -> str:
+    more = f" (and {len(messages) - 1} more)" if len(messages) > 1 else ""
+    return messages[0] + more

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from mlstudy.errors import UserError
 
-_PARTS = ("notebooks", "book", "data", "_config.yml", "_toc.yml")
+_PARTS = ("notebooks", "book", "data", "_config.yml", "_toc.yml", "constraints.txt")
 
 
 def init(folder: str | Path) -> Path:
-    """Copy the notebooks, the prose, the data and the book's settings into ``folder``.
+    """Copy the notebooks, the prose, the data, the book's settings and the lock into ``folder``.
 
     Nothing is written if the folder already has any of them.
     """

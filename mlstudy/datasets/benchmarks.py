@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from scipy import sparse
+lazy import pandas as pd
 
 from mlstudy.datasets.dataset import Dataset
 from mlstudy.datasets.download import SHIPPED, fetch, identity
@@ -69,8 +70,6 @@ def _mulan(name: str, key: str) -> Dataset:
     elif isinstance(train.X, np.ndarray):
         X = np.vstack(blocks)
     else:
-        import pandas as pd
-
         frame = pd.concat(blocks)
         text = frame.select_dtypes("category").columns
         frame = frame.assign(**{column: frame[column].cat.codes for column in text})
@@ -84,8 +83,6 @@ def _mulan(name: str, key: str) -> Dataset:
 
 def _onet(key: str) -> Dataset:
     """Occupations from O*NET (US Department of Labor, CC BY 4.0), with their Holland interests."""
-    import pandas as pd
-
     files, tables = {file.stem: file for file in fetch("onet")}, {}
     for topic, scale in _ONET_SCALES.items():
         header, *rows = first_sheet(files[topic].read_bytes())[0]

@@ -6,6 +6,8 @@ import os
 from functools import cache
 from pathlib import Path
 
+lazy import pooch
+
 from mlstudy.errors import UserError, unknown
 
 SHIPPED = "yeast"
@@ -63,8 +65,6 @@ def _own(file: str) -> Path | None:
 
 
 def _cached(file: str) -> Path:
-    import pooch
-
     return pooch.os_cache("mlstudy") / file
 
 
@@ -77,8 +77,6 @@ def _fetch(file: str, sha256: str, url: str) -> Path:
         if not _intact(path, sha256):
             raise UserError(f"{path} does not match its checksum. Replace it with {url}")
         return path
-    import pooch
-
     path = _cached(file)
     try:  # pooch checks a temporary file first, and only then moves it into place
         pooch.retrieve(url, f"sha256:{sha256}", path.name, path.parent)

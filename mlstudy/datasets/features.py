@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+lazy import pandas as pd
 
 from mlstudy.datasets.table import (
     MISSING,
@@ -153,8 +154,6 @@ def build_features(table: Table, layout: dict[str, Any]) -> tuple[Any, list[str]
     if layout["sparse"]:  # it cannot hold categories, and those it has are declared, not learnt
         return one_hot(X, features)
     if categories:
-        import pandas as pd
-
         frame = pd.DataFrame(X, columns=names, copy=False)
         for i, words in categories.items():
             frame.isetitem(i, pd.Categorical.from_codes(X[:, i].astype(int), words))

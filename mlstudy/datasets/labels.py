@@ -86,7 +86,7 @@ def find_separator(table: Table, j: int) -> str:
         if any(separator in cell for cell in cells):
             return separator
     phrases, alone = [cell.split() for cell in cells if " " in cell], set(cells)
-    words = {word for phrase in phrases for word in phrase}
+    words = {*phrase for phrase in phrases}
     if len(phrases) > 1.5 * len(words) or any(alone.issuperset(phrase) for phrase in phrases):
         raise UserError(
             f"Spaces in column {name!r} may separate tags or be part of class names. "
@@ -116,7 +116,7 @@ def from_tags(
     absent = table.translate(j, (fold(cell) in missing for cell in cells)) != 0
     table.refuse(j, absent, _NEVER_ZERO)
     lists = [_split(cell, separator) for cell in cells]
-    tags = sorted({tag for each in lists for tag in each}, key=lambda tag: (_order(tag), tag))
+    tags = sorted({*each for each in lists}, key=lambda tag: (_order(tag), tag))
     _refuse_misread(table, j, lists, {*known, *tags}, separator)
     names: dict[str, str] = {}
     for tag in [*known, *tags]:

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+lazy from scipy.io import loadmat, whosmat
+lazy from sklearn.datasets import load_svmlight_file
 
 from mlstudy.datasets.table import Table, require_shape
 from mlstudy.errors import UserError
@@ -28,7 +30,6 @@ _MATLAB_LAYOUTS: list[list[tuple[str, ...]]] = [
 
 def read_libsvm(text: str) -> Table:
     """Rows such as ``0,3 1:0.5 7:1``. Columns are named after the numbers in the file."""
-    from sklearn.datasets import load_svmlight_file
 
     def load(rows: str) -> tuple[Any, list[tuple[float, ...]]]:
         return load_svmlight_file(io.BytesIO(rows.encode()), multilabel=True, zero_based=True)
@@ -42,11 +43,11 @@ def read_libsvm(text: str) -> Table:
             try:
                 load("\n".join(lines[good : (middle := (good + bad) // 2)]))
                 good = middle
-            except (ValueError, OverflowError):
+            except ValueError, OverflowError:
                 bad = middle
         raise UserError(f"Line {bad} is not a row like 0,3 1:0.5 7:1 ({error}).") from error
     require_shape(X.shape[0], X.shape[1], dense=False)
-    labels, columns = np.unique([tag for row in tags for tag in row], return_inverse=True)
+    labels, columns = np.unique([*row for row in tags], return_inverse=True)
     ends = np.cumsum([0, *map(len, tags)])
     Y = sparse.csr_array((np.ones(len(columns), bool), columns, ends), (len(tags), len(labels)))
     Y.sum_duplicates()
@@ -58,8 +59,6 @@ def read_libsvm(text: str) -> Table:
 
 def read_matlab(content: bytes) -> Table:
     """Features as rows × features, and targets as labels × rows or rows × labels."""
-    from scipy.io import loadmat, whosmat
-
     if content.startswith(b"MATLAB 7.3"):
         raise UserError("It is a MATLAB 7.3 file. Save it again with save(..., '-v7').")
     found = {name: (shape, kind) for name, shape, kind in whosmat(io.BytesIO(content))}
@@ -69,13 +68,14 @@ def read_matlab(content: bytes) -> Table:
             "It needs the variables train_data and train_target, data and target, or X and Y. "
             f"It has: {', '.join(found)}."
         )
-    wanted = [name for pair in layout for name in pair]
+    wanted = [*pair for pair in layout]
     for name in wanted:
         shape, kind = found[name]
         if len(shape) != 2 or kind in ("cell", "struct", "char"):
             raise UserError(f"The variable {name} is not a matrix of numbers.")
         require_shape(shape[0], shape[1], dense=kind != "sparse")
-    stored, parts = loadmat(io.BytesIO(content), variable_names=wanted), []
+    stored = loadmat(io.BytesIO(content), variable_names=wanted, spmatrix=False)
+    parts = []
     for pair in layout:
         data, target = (*pair, "")[:2]
         X = stored[data]

@@ -145,7 +145,7 @@ def read_table(path: Path) -> Table:
     if suffix in _BINARY:
         try:
             return _BINARY[suffix](content)
-        except (UserError, ImportError):
+        except UserError, ImportError, Warning:  # the last two say nothing about the file
             raise
         except Exception as error:  # each library has errors of its own for a damaged file
             raise UserError(f"It is not a readable {suffix} file ({error}).") from error

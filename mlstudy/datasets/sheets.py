@@ -15,6 +15,9 @@ from unicodedata import normalize
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy from openpyxl.utils import coordinate_to_tuple
+lazy from pyarrow import parquet
+lazy from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from mlstudy.datasets.table import (
     NUMBER,
@@ -26,7 +29,7 @@ from mlstudy.datasets.table import (
 )
 from mlstudy.errors import UserError, require_memory
 
-Row = tuple[int, list[str]]  # a line number and the cells on it
+type Row = tuple[int, list[str]]  # a line number and the cells on it
 _SAMPLE = 30  # rows in which the separator and the header are sought
 _TOTAL = re.compile(r"(?i)((grand )?totals?|sum):?")
 _BATCH = 1_000_000  # cells held as Python strings at a time
@@ -59,9 +62,6 @@ def read_csv(text: str) -> Table:
 
 def first_sheet(content: bytes) -> tuple[list[list[Any]], list[str]]:
     """The cells of a workbook's first visible table, and a note if it has others."""
-    from openpyxl.utils import coordinate_to_tuple
-    from python_calamine import CalamineWorkbook, SheetVisibleEnum
-
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         require_bytes(sum(member.file_size for member in archive.infolist()))
         for member in archive.namelist():
@@ -92,8 +92,6 @@ def read_xlsx(content: bytes) -> Table:
 
 
 def read_parquet(content: bytes) -> Table:
-    from pyarrow import parquet
-
     file = parquet.ParquetFile(pa.BufferReader(content))
     about = file.metadata
     require_shape(about.num_rows, about.num_columns)

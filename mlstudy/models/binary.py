@@ -20,7 +20,7 @@ from mlstudy.models.base import MultiLabelClassifier, inner_folds, seeded
 from mlstudy.models.kernels import KERNELS, apply_kernel, in_blocks, pairwise, storable
 from mlstudy.models.scaling import Matrix, Scaler
 
-Task = tuple[np.ndarray | None, np.ndarray]  # row numbers (None for all), and their classes
+type Task = tuple[np.ndarray | None, np.ndarray]  # row numbers (None for all), and their classes
 
 CERTAIN = 100.0  # the margin of a classifier that saw one class only
 SHARPNESS = (1, 2, 4, 8, 16, 1 / 2, 1 / 4, 1 / 16, 1 / 64)  # gamma × the mean squared distance

@@ -12,7 +12,8 @@ from mlstudy.models.binary import Panel, PanelClassifier, Transformation
 from mlstudy.models.kernels import append_column, in_blocks, pairwise, storable
 from mlstudy.models.scaling import Matrix
 
-Plan = tuple[np.ndarray, np.ndarray]  # a chain's order of labels, and how often it sees each row
+# A chain's order of labels, and how often it sees each row.
+type Plan = tuple[np.ndarray, np.ndarray]
 
 
 class BinaryRelevance(PanelClassifier):

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from mlstudy.losses import bpmll_loss, cartm_loss, tcartm_loss
 
-Gradient = Callable[[Tensor, Tensor], Tensor]
+type Gradient = Callable[[Tensor, Tensor], Tensor]
 LOG2_E = math.log2(math.e)  # exp(x) = exp2(x · log2 e), and torch's exp2 is the faster of the two
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -61,12 +61,11 @@ class Job:
     keep: Callable[[Weights], Any] = lambda weights: weights
 
 
-T = TypeVar("T")
 # A plan yields the jobs that it needs next, is sent their results, and returns a T.
-Plan = Generator[list[Job], list[list[Any]], T]
+type Plan[T] = Generator[list[Job], list[list[Any]], T]
 
 
-def together(plans: Sequence[Plan[T]]) -> Plan[list[T]]:
+def together[T](plans: Sequence[Plan[T]]) -> Plan[list[T]]:
     """One plan that advances many in step, so that their networks can share stacks."""
     returned: dict[int, T] = {}
     answers: dict[int, Any] = dict.fromkeys(range(len(plans)))
@@ -79,5 +78,5 @@ def together(plans: Sequence[Plan[T]]) -> Plan[list[T]]:
                 returned[index] = stop.value
         if not wanted:
             return [returned[index] for index in range(len(plans))]
-        results = iter((yield [job for jobs in wanted.values() for job in jobs]))
+        results = iter((yield [*jobs for jobs in wanted.values()]))
         answers = {index: [next(results) for _ in jobs] for index, jobs in wanted.items()}

@@ -157,7 +157,7 @@ class DualLayer:
         )
 
 
-Layer = type[DirectLayer | SparseLayer | DualLayer]
+type Layer = type[DirectLayer | SparseLayer | DualLayer]
 
 
 def quickest(n_rows: int, nonzeros: np.ndarray, on_cpu: bool) -> Layer:

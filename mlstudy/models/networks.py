@@ -111,7 +111,7 @@ class Network(MultiLabelClassifier):
         return self
 
     @staticmethod
-    def _fit_together(models: Sequence["Network"], Xs: Sequence[Any], Ys: Sequence[Any]) -> None:
+    def _fit_together(models: Sequence[Network], Xs: Sequence[Any], Ys: Sequence[Any]) -> None:
         prepared: dict[Any, Any] = {}
         plans, cells = [], 0
         for model, X, Y in zip(models, Xs, Ys, strict=True):
@@ -146,7 +146,8 @@ class Network(MultiLabelClassifier):
         jobs = [self._job(fold, fold.varying, self._judge(fold)) for fold in folds]
         recipe = replace(jobs[0].recipe, checkpoints=lengths)
         results = yield [replace(job, recipe=recipe, settings=one) for one in grid for job in jobs]
-        scores = np.reshape(results, (len(grid), len(folds), len(lengths))).mean(axis=1)
+        by_fold: np.ndarray = np.reshape(results, (len(grid), len(folds), len(lengths)))
+        scores = by_fold.mean(axis=1)
         self.tuning_ = [
             {**grid[setting], "epochs": lengths[length], "score": float(score)}
             for (setting, length), score in np.ndenumerate(scores)

@@ -1,8 +1,7 @@
 """Methods from other libraries, with the same threshold tuning as ``AutoClassifier``."""
 
-import time
 import warnings
-from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -11,10 +10,14 @@ from sklearn.ensemble import ExtraTreesRegressor, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.multioutput import MultiOutputClassifier
 from threadpoolctl import threadpool_limits
+lazy from lightgbm import LGBMClassifier
+lazy from skmultilearn.problem_transform import LabelPowerset
 
+from mlstudy.clock import cpu_time
 from mlstudy.errors import MEMORY_LIMIT, UserError, unknown
 from mlstudy.metrics import criterion, evaluate
 from mlstudy.models.base import MultiLabelClassifier, draw_seed, inner_folds
+from mlstudy.models.boomer.client import Boomer
 from mlstudy.models.decisions import apply_rule, check_scoring, fit_rule
 from mlstudy.models.kernels import storable
 from mlstudy.models.scaling import Matrix, column_range, dense
@@ -40,7 +43,7 @@ class Peer(MultiLabelClassifier):
         ``"extra_trees"``: 200 of scikit-learn's extra trees, each for all labels.
         ``"logistic"``: logistic regression per label, with C tuned.
         ``"label_powerset"``: scikit-multilearn's, on a random forest of 100 trees.
-        The first two need ``pip install "mlstudy[peers]"``.
+        The first needs ``mlstudy install-boomer``, and the second the extra ``peers``.
     scoring : str, optional
         The measure that the threshold aims at. By default, the mean of all 16.
     random_state : int, RandomState or None
@@ -95,9 +98,9 @@ class Peer(MultiLabelClassifier):
         X, model = _stored(X, learnt["sparse"]), _estimator(self.name, Y, C, seed)
         with threadpool_limits(1), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The number of unique classes|A column-vector y")
-            start = time.process_time()
+            start = cpu_time()
             model.fit(X, Y)
-            return learnt | {"model": model, "seconds": time.process_time() - start}
+            return learnt | {"model": model, "seconds": cpu_time() - start}
 
     def _scores(self, X: Matrix) -> np.ndarray:
         return _probabilities(self.learnt_, X)
@@ -106,23 +109,23 @@ class Peer(MultiLabelClassifier):
         return apply_rule(scores, self.rule_)
 
 
-def _estimator(name: str, Y: np.ndarray, C: float | None, seed: int) -> Any:
+def _estimator(name: str, Y: np.ndarray, C: Any, seed: int) -> Any:
     if name == "boomer":
         steps = ("parallel_rule_refinement", "parallel_statistic_update", "parallel_prediction")
         serial = dict.fromkeys(steps, "false")
-        return _optional("mlrl.boosting").BoomerClassifier(random_state=seed + 1, **serial)
+        return Boomer(random_state=seed + 1, **serial)
     if name == "lightgbm":
+        if not find_spec("lightgbm"):
+            raise UserError("LightGBM is not installed. Run: pip install lightgbm")
         # The default of 20 rows a leaf cannot single out a rare label.
-        strong = {"min_child_samples": 2, "colsample_bytree": 0.5, "reg_lambda": 1}
-        trees = _optional("lightgbm").LGBMClassifier
-        return MultiOutputClassifier(trees(**strong, n_jobs=1, verbose=-1, random_state=seed))
+        strong: dict = {"min_child_samples": 2, "colsample_bytree": 0.5, "reg_lambda": 1}
+        trees = LGBMClassifier(**strong, n_jobs=1, verbose=-1, random_state=seed)
+        return MultiOutputClassifier(trees)
     if name == "logistic":
-        return MultiOutputClassifier(LogisticRegression(C=C, max_iter=1000))
+        return MultiOutputClassifier(LogisticRegression(alpha=1 / C, max_iter=1000))
     if name == "extra_trees":
         # On 0/1 labels this splits as the classifier does, in half the memory.
         return ExtraTreesRegressor(**_forest(200, *Y.shape), random_state=seed)
-    from skmultilearn.problem_transform import LabelPowerset
-
     settings = _forest(100, len(Y), len(np.unique(Y, axis=0)))
     return LabelPowerset(RandomForestClassifier(**settings, random_state=seed), [False, True])
 
@@ -131,13 +134,6 @@ def _forest(trees: int, rows: int, outputs: int) -> dict:
     """A forest's settings. Its leaves hold one row each, unless that would not fit in memory."""
     leaf = int(np.ceil(trees * rows * (8 * outputs + 64) / (MEMORY_LIMIT / 2)))
     return {"n_estimators": trees, "max_features": "sqrt", "min_samples_leaf": leaf}
-
-
-def _optional(module: str) -> Any:
-    try:
-        return import_module(module)
-    except ImportError as error:
-        raise UserError(f'This peer needs {module}: pip install "mlstudy[peers]".') from error
 
 
 def _stored(X: Matrix, as_sparse: bool) -> Matrix:

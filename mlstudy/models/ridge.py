@@ -60,7 +60,8 @@ class KernelRidge(BaseEstimator):
     def _fit_low_rank(self, X: Matrix, targets: np.ndarray) -> np.ndarray:
         """Nyström's method, a batch of rows at a time. Returns the leave-one-out errors."""
         batches = list(gen_batches(len(targets), BATCH))
-        normal, moments = self.penalty_ * self._kernel(self.landmarks_), 0
+        normal = self.penalty_ * self._kernel(self.landmarks_)
+        moments = np.zeros((len(normal), targets.shape[1]))
         for rows in batches:
             kernel = self._kernel(X[rows])
             normal += kernel.T @ kernel

@@ -9,7 +9,7 @@ from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from mlstudy.errors import unknown
 
-Matrix = Any  # a NumPy array or a SciPy CSR array, rows × features
+type Matrix = Any  # a NumPy array or a SciPy CSR array, rows × features
 
 
 def dense(X: Matrix) -> np.ndarray:

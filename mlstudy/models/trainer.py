@@ -25,7 +25,7 @@ from torch import Tensor
 
 from mlstudy.errors import UserError, require_memory
 from mlstudy.models.gradients import CLOSED_FORMS, by_autograd
-from mlstudy.models.jobs import Job, Plan, T, Weights
+from mlstudy.models.jobs import Job, Plan, Weights
 from mlstudy.models.layers import DualLayer, Layer, Table, padded, quickest, with_bias
 
 INITIAL_RANGE = 0.05
@@ -33,7 +33,7 @@ STACK_BYTES = {"cpu": 8e6, "cuda": 5e8}  # a CPU's stack should stay in its cach
 through_tanh = torch.ops.aten.tanh_backward.default  # (error, y) to error · (1 − y²)
 
 
-def carry_out(plan: Plan[T]) -> T:
+def carry_out[T](plan: Plan[T]) -> T:
     """Train whatever a plan asks for, and give what it returns."""
     try:
         jobs = next(plan)

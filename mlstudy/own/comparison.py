@@ -10,6 +10,7 @@ from mlstudy.metrics import MEASURES, criterion
 from mlstudy.report.page import measure_title
 from mlstudy.report.ranks import ranks
 from mlstudy.study import NO_LABELS
+lazy from mlstudy.report.significance import estimate, holm
 
 
 @dataclass(repr=False)
@@ -75,8 +76,6 @@ class Comparison:
 
     def gaps(self) -> pd.DataFrame:
         """Each method's score less the best's, with a 95% interval and Holm-corrected p-value."""
-        from mlstudy.report.significance import estimate, holm
-
         names, best = self.ranking.index, self.best
         scores = {name: part.to_numpy() for name, part in self.samples["score"].groupby("method")}
         # Folds share training rows (Nadeau and Bengio). For resamples a ratio of 1 makes the

@@ -7,12 +7,18 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+lazy import nbformat
+lazy from markdown_it import MarkdownIt
+lazy from matplotlib import pyplot
 
 from mlstudy.metrics import GROUPS
 from mlstudy.own.comparison import Comparison, title
 from mlstudy.report import style
 from mlstudy.report.page import csv_text, download, figure, plain, say, table
 from mlstudy.study import NO_LABELS
+lazy from mlstudy.book.execute import execute
+lazy from mlstudy.report.significance import ALPHA
+lazy from mlstudy.report.tables import listing, measures_table
 
 FILES = ("report.html", "ranking.csv", "folds.csv", "report.ipynb", "comparison.json")
 _PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>
@@ -26,11 +32,6 @@ _PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</
 
 def render(found: Comparison) -> list[bytes]:
     """The content of each of ``FILES``. The notebook reads the user's text as data alone."""
-    import nbformat
-    from markdown_it import MarkdownIt
-
-    from mlstudy.book.execute import execute
-
     values, parts = json.dumps(vars(found)).encode(), []
     with TemporaryDirectory() as folder:
         Path(folder, FILES[-1]).write_bytes(values)
@@ -48,11 +49,6 @@ def render(found: Comparison) -> list[bytes]:
 
 def show_ranking(found: Comparison) -> None:
     """Who won, and by how much."""
-    from matplotlib import pyplot
-
-    from mlstudy.report.significance import ALPHA
-    from mlstudy.report.tables import listing
-
     ranking, gaps, best = found.ranking, found.gaps(), found.best
     beaten = (gaps["p"] < ALPHA) & (gaps["mean"] < 0)
     close = [plain(name) for name in gaps.index[~beaten] if name != NO_LABELS]
@@ -101,8 +97,6 @@ def show_ranking(found: Comparison) -> None:
 
 def show_data(found: Comparison) -> None:
     """The data's profile, how it was read, and which labels occur together."""
-    from matplotlib import pyplot
-
     profile = found.profile
     say(
         """There are {rows:,} rows and {features:,} features ({categorical:,} categorical),
@@ -132,8 +126,6 @@ def show_data(found: Comparison) -> None:
 
 def show_measures(found: Comparison) -> None:
     """All 16 measures, with their spread."""
-    from mlstudy.report.tables import measures_table
-
     samples = found.samples.loc[found.ranking.index].reset_index()
     over = "folds" if found.folds > 1 else "resamples of the test rows"
     for group, names in GROUPS.items():
@@ -158,8 +150,6 @@ def show_labels(found: Comparison) -> None:
 
 def show_features(found: Comparison) -> None:
     """The features that matter."""
-    from matplotlib import pyplot
-
     if not found.rises:
         return say("The forest that weighs the features failed on these data.")
     rises = pd.DataFrame(found.rises).fillna(0)

@@ -8,6 +8,7 @@ from zipfile import ZIP_DEFLATED
 
 import pandas as pd
 from sklearn.base import BaseEstimator
+lazy from skops.io import dumps, get_untrusted_types, loads
 
 from mlstudy.datasets import Dataset, read_features
 from mlstudy.errors import UserError
@@ -31,8 +32,6 @@ _OUR_MODULES = ("mlstudy.models.", "mlstudy.reduction.")
 
 def pack(model: Any, method: str, data: Dataset) -> bytes:
     """A fitted model as a file's bytes. One that ``predict`` would refuse is refused here."""
-    from skops.io import dumps
-
     saved = {"format": FORMAT, "method": method, "revision": _revision(method), "model": model}
     saved |= {"layout": data.layout, "labels": data.label_names}
     try:
@@ -77,8 +76,6 @@ def predict(
 
 
 def _load(path: Path) -> dict[str, Any]:
-    from skops.io import loads
-
     try:
         content = path.read_bytes()
         saved = loads(content, trusted=_trusted_types(content))
@@ -99,8 +96,6 @@ def _revision(method: str) -> int | str | None:
 
 
 def _trusted_types(content: bytes) -> list[str]:
-    from skops.io import get_untrusted_types
-
     names = get_untrusted_types(data=content)
     if foreign := [name for name in names if name not in _PLAIN_TYPES and not _is_ours(name)]:
         raise UserError(
@@ -114,7 +109,7 @@ def _is_ours(name: str) -> bool:
     """A model, or a part of one, that is defined here and not merely imported."""
     try:
         kind: Any = name.startswith(_OUR_MODULES) and resolve_name(name)
-    except (ImportError, AttributeError, ValueError):
+    except ImportError, AttributeError, ValueError:
         return False
     is_part = isinstance(kind, type) and (issubclass(kind, BaseEstimator) or is_dataclass(kind))
     return is_part and f"{kind.__module__}.{kind.__name__}" == name

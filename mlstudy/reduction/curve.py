@@ -1,12 +1,12 @@
 """TCART-M behind any reducer, at a range of sizes: the curve that reducers are compared on."""
 
-import time
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
+from mlstudy.clock import cpu_time
 from mlstudy.models.jobs import Plan, together
 from mlstudy.models.networks import TCARTM, Fold
 from mlstudy.models.scaling import Matrix
@@ -115,7 +115,7 @@ class SelectedTCARTM(TCARTM):
 
     def _plan(self, X: Matrix, whole: Fold) -> Plan[None]:
         yield from self._tune(X, whole.Y)
-        start = time.thread_time()
+        start = cpu_time()
         self.kept_ = clone(self.selector).fit(X, whole.Y).get_support(indices=True)
-        self.selection_seconds_ = time.thread_time() - start
+        self.selection_seconds_ = cpu_time() - start
         yield from self._train(whole, self.kept_)

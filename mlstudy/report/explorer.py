@@ -20,5 +20,5 @@ def explorer(means: pd.DataFrame, unticked: Sequence[str] = ()) -> str:
         "lowerIsBetter": [measure_title(name) for name in LOWER_IS_BETTER],
         "unticked": list(unticked),
     }
-    page = files("mlstudy.report").joinpath("explorer.html").read_text(encoding="utf-8")
+    page = files("mlstudy.report").joinpath("explorer.html").read_text()
     return TABLE_STYLE + page.replace("DATA", json.dumps(data).replace("<", "\\u003c"))

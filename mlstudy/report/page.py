@@ -12,6 +12,12 @@ from inspect import cleandoc
 from io import BytesIO
 from typing import Any
 
+lazy import numpy as np
+lazy import pandas as pd
+lazy from IPython.display import display
+lazy from jinja2 import Template
+lazy from matplotlib import pyplot, ticker
+
 # Colours are the book theme's, or else JupyterLab's.
 TABLE_STYLE = """<style>
 .mlstudy-table {overflow-x: auto; --ground: var(--pst-color-background,
@@ -86,8 +92,6 @@ def measure_title(name: str) -> str:
 
 def figure(fig: Any, caption: str, alt: str) -> None:
     """Show a matplotlib figure and close it. ``alt`` describes it to one who cannot see it."""
-    from matplotlib import pyplot, ticker
-
     for axis in (axis for axes in fig.axes for axis in (axes.xaxis, axes.yaxis)):
         # These ticks are written as formulas, which the style does not parse.
         if isinstance(axis.get_major_formatter(), ticker.LogFormatterMathtext):
@@ -117,10 +121,6 @@ def table(frame: Any, caption: str, *, best: Any = False, significant: Any = Fal
         The cells to set in bold and to shade. A Styler may instead carry CSS classes of these
         names, from ``set_td_classes``.
     """
-    import numpy as np
-    import pandas as pd
-    from jinja2 import Template
-
     is_frame = isinstance(frame, pd.DataFrame)
     styler = frame.style.format(precision=3, na_rep="–") if is_frame else copy(frame)
     axes = {"index": styler.index, "columns": styler.columns}
@@ -171,6 +171,4 @@ def _show_block(html: str) -> None:
 
 
 def _show(kind: str, content: str) -> None:
-    from IPython.display import display
-
     display({kind: content}, raw=True)

@@ -7,6 +7,9 @@ Figures keep a white ground in both themes.
 
 from zlib import crc32
 
+lazy from matplotlib import rcParams
+lazy from matplotlib.rcsetup import cycler
+
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PINK, SKY, GREY, INK = "#CC79A7", "#56B4E9", "#8A8A8A", "#222222"
 PALETTE = (BLUE, ORANGE, GREEN, RED, PINK, SKY)
@@ -74,9 +77,6 @@ def use() -> None:
     Text is drawn as it is written, so a label named ``$x$`` stays that. For a formula, pass
     ``parse_math=True`` to the call that draws it.
     """
-    from matplotlib import rcParams
-    from matplotlib.rcsetup import cycler
-
     rcParams.update(
         {
             "figure.figsize": (7, 3.4),

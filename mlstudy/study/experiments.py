@@ -41,7 +41,7 @@ AUTO_PARTS = ("gaussian", "laplacian", "stagewise", "forest", "second_stage", "t
 
 def other_splits(repeats: int = 1) -> list[str]:
     """Repeated five-fold cross-validation."""
-    return [split for repeat in range(repeats) for split in cross_validation(5, repeat)]
+    return [*cross_validation(5, repeat) for repeat in range(repeats)]
 
 
 def experiments(profile: str = "paper", only: Sequence[str] | None = None) -> dict[str, list[Run]]:

@@ -7,6 +7,7 @@ of the methods that inherit its choices. Classes are imported only when a run is
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from importlib.util import find_spec
 from pkgutil import resolve_name
 from typing import Any
 
@@ -14,8 +15,9 @@ import numpy as np
 
 from mlstudy.errors import unknown
 from mlstudy.metrics import evaluate
+from mlstudy.models.boomer import environment as boomer
 
-Details = dict[str, Any]
+type Details = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,19 @@ class Method:
     revision: int | str = 1
     random: bool = True
     stack: int = 1
-    inherits: "str | Method | None" = None
+    inherits: str | Method | None = None
     describe: Callable[[Any, Any, np.ndarray], Details] = lambda model, X, Y: {}
     requires: tuple[str, ...] = ()
+
+    def install_command(self) -> str | None:
+        """The command that installs what the method lacks, or None if it can run."""
+        for module in self.requires:
+            if module == boomer.MODULE:
+                if not boomer.is_installed():
+                    return boomer.COMMAND
+            elif not find_spec(module):
+                return f"pip install {module}"
+        return None
 
 
 def _new(name: str, /, **keywords: Any) -> Any:
@@ -178,7 +190,7 @@ METHODS = {
         _reducer("MDDM", "projections:MDDM"),
         _reducer("Random", "curve:random_importance"),
         Method("AutoClassifier", partial(_new, "AutoClassifier")),
-        _peer("BOOMER", "boomer", "mlrl"),
+        _peer("BOOMER", "boomer", boomer.MODULE),
         _peer("LightGBM", "lightgbm", "lightgbm"),
         _peer("Extra trees", "extra_trees"),
         _peer("Logistic regression", "logistic"),

@@ -5,18 +5,22 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, cpu_count, delayed, parallel_config
 from tqdm import tqdm
+lazy from distributed import Client
+lazy from iterstrat.ml_stratifiers import MultilabelStratifiedKFold
 
 from mlstudy.datasets import Dataset, load_dataset
 from mlstudy.errors import UserError
 from mlstudy.metrics import MEASURES
 from mlstudy.study.runs import DATA_PARAMETERS, STANDARD, Run, digest
 from mlstudy.study.store import FORMAT, Record, Store
+lazy from mlstudy.study.worker import Case, attempt
 
 
 def results(
@@ -125,8 +129,6 @@ def _tasks(runs: Iterable[Run]) -> list[list[Run]]:
 
 
 def _numbered(number: int, *task: Any) -> tuple[int, list[dict[str, Any]]]:
-    from mlstudy.study.worker import attempt
-
     return number, attempt(*task)
 
 
@@ -150,8 +152,6 @@ class Bench:
 
     def task(self, runs: Sequence[Run], replay: bool = False) -> tuple[Any, ...]:
         """The arguments of ``worker.attempt``. ``replay`` fixes the runs' recorded choices."""
-        from mlstudy.study.worker import Case
-
         cases = []
         for run in runs:
             needed = {use: self._details(need)[use] for use, need in run.needs.items()}
@@ -166,8 +166,6 @@ class Bench:
 
     def rows(self, run: Run) -> tuple[np.ndarray, np.ndarray]:
         """The numbers of a run's training and test rows."""
-        from iterstrat.ml_stratifiers import MultilabelStratifiedKFold
-
         data = self.data(run)
         if run.split == STANDARD:
             train, test = np.split(np.arange(len(data.Y)), [len(data.train_test()[2])])
@@ -189,10 +187,8 @@ def _workers(jobs: int | None, scheduler: str | None) -> Iterator[None]:
         with parallel_config("loky", n_jobs=jobs or cpu_count(), inner_max_num_threads=1):
             yield
         return
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise UserError("A scheduler needs Dask: pip install '.[cluster]'") from error
+    if not find_spec("distributed"):
+        raise UserError("A scheduler needs Dask: pip install '.[cluster]'")
     try:
         client = Client(scheduler, timeout=5)
     except (OSError, ValueError) as error:

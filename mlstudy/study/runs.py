@@ -67,7 +67,7 @@ class Run:
         return int(digest([self.data, self.split, self.seed]), 16) % 2**31
 
     @cached_property
-    def needs(self) -> dict[str, "Run"]:
+    def needs(self) -> dict[str, Run]:
         """The runs whose ``choices`` and whose ``kept`` features this one starts from."""
         needs, place = {}, (self.seed, self.split)
         if self.method.inherits:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from sklearn.impute import KNNImputer
 
 from mlstudy.datasets import BENCHMARKS, Dataset, load_dataset, read_dataset
 from mlstudy.errors import UserError, unknown
@@ -20,6 +21,8 @@ from mlstudy.study.methods import (
     Method,
 )
 from mlstudy.study.runs import Run, cross_validation, digest, grid
+lazy from mlstudy.models.base import outputs
+lazy from mlstudy.models.single import top_labels
 
 FOLDS, DRAWS = 5, 3
 SETS = ("onet", *BENCHMARKS)
@@ -48,9 +51,6 @@ PROFILE = {
 
 def _with_cuts(describe: Callable[..., Details], model: Any, X: Any, Y: np.ndarray) -> Details:
     """Adds the 16 measures of the same scores, cut at each guess of the number of labels."""
-    from mlstudy.models.base import outputs
-    from mlstudy.models.single import top_labels
-
     scores, cuts = outputs(model, X)[1], {}
     for guess in GUESSES:
         predicted = top_labels(scores, guess * model.expected_labels)
@@ -104,7 +104,7 @@ def reproduction(datasets: Iterable[str | Dataset] = SETS, draws: int = DRAWS) -
 def remedies(datasets: Iterable[str | Dataset] = SEVERAL_SETS, draws: int = DRAWS) -> list[Run]:
     """The methods that were made for one label a row, on the reproduction's folds and draws."""
     datasets, methods = list(datasets), (*LOSSES.values(), OURS)
-    return [run for method in methods for run in _runs(datasets, method, draws, labels="single")]
+    return [*_runs(datasets, method, draws, labels="single") for method in methods]
 
 
 def worked_case(profile: Mapping[str, float] = PROFILE) -> Run:
@@ -116,8 +116,6 @@ def worked_case(profile: Mapping[str, float] = PROFILE) -> Run:
 
 def _advice(profile: Mapping[str, float], model: Any, X: np.ndarray, Y: np.ndarray) -> Details:
     """A feature that is not rated takes its mean in the 20 nearest rows of X."""
-    from sklearn.impute import KNNImputer
-
     data = load_dataset("onet")
     for name in profile:
         if name not in data.feature_names:

@@ -10,7 +10,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from mlstudy.errors import UserError
 from mlstudy.paths import study_root, write_whole
@@ -18,7 +18,7 @@ from mlstudy.study.runs import Run, digest
 
 FORMAT = 1
 SUFFIX = ".jsonl.gz"
-Record = dict[str, Any]
+type Record = dict[str, Any]
 
 
 class Store:
@@ -40,7 +40,7 @@ class Store:
                 self._remember(_read(path))
 
     @classmethod
-    def of_study(cls, fresh: bool = False) -> "Store":
+    def of_study(cls, fresh: bool = False) -> Self:
         root = study_root()
         return cls(None if fresh else root / "data" / "results", root / "runs")
 

@@ -7,7 +7,6 @@ replayed with its recorded choices fixed.
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from importlib.util import find_spec
 from typing import NamedTuple
 
 from mlstudy.datasets import on_disk
@@ -15,6 +14,7 @@ from mlstudy.metrics import MEASURES
 from mlstudy.study.runner import Bench
 from mlstudy.study.runs import Run
 from mlstudy.study.store import Store
+lazy from mlstudy.study.worker import attempt
 
 TOLERANCE = 1e-3  # on every measure; for coverage, relative to its value
 
@@ -33,8 +33,10 @@ def sample(runs: Iterable[Run], store: Store, per_method: int, seed: int | None)
     generator, candidates = random.Random(seed), defaultdict(list)
     runs = [run for run in runs if store.done(run) and run.params.get("batch_size") != 1]
     available = {name for name in {run.name for run in runs} if on_disk(name)}
+    methods = {run.method.name: run.method for run in runs}
+    installed = {name for name, method in methods.items() if not method.install_command()}
     for run in runs:
-        if run.name in available and all(map(find_spec, run.method.requires)):
+        if run.name in available and run.method.name in installed:
             wait = generator.expovariate(1) * (0.5 + store.records[run.key]["fit_seconds"]) ** 2
             candidates[run.method.name].append((wait, run.key, run))
     return [run for drawn in candidates.values() for *_, run in sorted(drawn)[:per_method]]
@@ -42,8 +44,6 @@ def sample(runs: Iterable[Run], store: Store, per_method: int, seed: int | None)
 
 def replay(runs: Iterable[Run], store: Store) -> Iterator[Difference]:
     """How the runs that do not agree with their records differ."""
-    from mlstudy.study.worker import attempt
-
     bench = Bench(store)
     for run in runs:
         [outcome], record = attempt(*bench.task([run], replay=True)), store.records[run.key]

@@ -1,7 +1,6 @@
 """Compute one task: a few runs of one method. Needs no disk, so it can run on any machine."""
 
 import platform
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
+from mlstudy.clock import cpu_time
 from mlstudy.datasets import Dataset
 from mlstudy.metrics import evaluate
 from mlstudy.models.base import fit_together, outputs, seeded
@@ -43,14 +43,14 @@ def attempt(data: Dataset, method: Method, cases: Sequence[Case]) -> list[dict[s
 def _outcomes(data: Dataset, method: Method, cases: Sequence[Case]) -> list[dict[str, Any]]:
     models = [_model(data, method, case) for case in cases]
     X_train, Y_train, X_test, Y_test = zip(*_parts(data, cases), strict=True)
-    start = time.thread_time()
+    start = cpu_time()
     fit_together(models, X_train, Y_train)
-    fit_seconds = (time.thread_time() - start) / len(cases)
+    fit_seconds = (cpu_time() - start) / len(cases)
     outcomes = []
     for model, X, Y in zip(models, X_test, Y_test, strict=True):
-        start = time.thread_time()
+        start = cpu_time()
         predicted, scores = outputs(model, X)
-        seconds = {"fit_seconds": fit_seconds, "predict_seconds": time.thread_time() - start}
+        seconds = {"fit_seconds": fit_seconds, "predict_seconds": cpu_time() - start}
         measures = evaluate(Y, predicted, scores)
         details = method.describe(model, X, Y) | {"labels_predicted": predicted.sum() / len(Y)}
         outcomes.append(
