@@ -107,6 +107,20 @@ def test_the_revision_follows_a_module_imported_late(folder, line):
     assert len(revisions) == 2
 
 
+@pytest.mark.parametrize(
+    ("line", "value"), [("lazy import aid", "aid.VALUE"), ("lazy from aid import VALUE", "VALUE")]
+)
+def test_the_revision_follows_a_lazy_import(folder, line, value):
+    Path("mine.py").write_text(line + MODULE.replace("return 0", f"return {value}"))
+    revisions = set()
+    for number in (0, 10):
+        Path("aid.py").write_text(f"VALUE = {number}")
+        for name in ("mine", "aid"):
+            sys.modules.pop(name, None)
+        revisions.add(as_method("mine:Constant").revision)
+    assert len(revisions) == 2
+
+
 def test_the_revision_is_the_same_in_a_script_and_after_use():
     script = f"{CELL}\nfrom {as_method.__module__} import *\nprint(as_method(Mine).revision)"
     environment = os.environ | {"PYTHONHASHSEED": "1"}

@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 from pkgutil import resolve_name
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, LazyImportType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -142,6 +142,7 @@ class _Outline:
             return self._once(value, name, [*about, getattr(value, "__wrapped__", None)])
         self.modules |= {module} if module else set()
         if isinstance(value, FunctionType):
+            _import_now(value.__globals__)
             cells = [cell.cell_contents for cell in value.__closure__ or ()]
             used = list(_used(value.__code__, value.__globals__))
             parts = [value.__code__, value.__defaults__, value.__kwdefaults__, cells, used]
@@ -149,6 +150,7 @@ class _Outline:
             members = sorted(item for item in vars(value).items() if item[0] not in _BOOKKEEPING)
             parts = [value.__bases__, members]
         else:
+            _import_now(vars(value))
             parts = sorted(item for item in vars(value).items() if not item[0].startswith("__"))
         return self._once(value, name, parts)
 
@@ -157,6 +159,14 @@ class _Outline:
             return name
         self._seen.add(key)
         return [name, self.of(parts)]
+
+
+def _import_now(names: dict[str, Any]) -> None:
+    """Carry out a module's lazy imports. Until then they can be neither hashed nor pickled."""
+    for name, value in list(names.items()):
+        if isinstance(value, LazyImportType):
+            with suppress(ImportError):
+                names[name] = value.resolve()
 
 
 def _learnt(estimator: Any) -> dict[str, Any]:
