@@ -13,6 +13,10 @@ class UserError(ValueError):
     """Bad input, with a message that names the cause."""
 
 
+class Damaged(UserError):
+    """A saved model whose arrays contradict each other."""
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> UserError:
     """The error for a name that is not among ``known``, with the nearest one suggested."""
     names = {option.lower(): option for option in known}

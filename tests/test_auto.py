@@ -1,9 +1,6 @@
-import io
-
 import numpy as np
 import pandas as pd
 import pytest
-import skops.io
 from scipy import sparse, special, stats
 from sklearn.kernel_ridge import KernelRidge as ReferenceRidge
 from sklearn.metrics.pairwise import laplacian_kernel
@@ -11,8 +8,10 @@ from sklearn.metrics.pairwise import laplacian_kernel
 from mlstudy import AutoClassifier, evaluate
 from mlstudy.errors import UserError
 from mlstudy.models import ridge
-from mlstudy.models.auto import PARTS, Forest, Views, blend
-from mlstudy.models.decisions import apply_rule, fit_rule
+from mlstudy.models.auto import PARTS, blend
+from mlstudy.models.decisions import fit_rule
+from mlstudy.models.forest import Forest
+from mlstudy.models.views import Views
 
 
 def planted(rows, seed=0):
@@ -42,7 +41,9 @@ def test_leave_one_out_scores_equal_refitting_without_the_row():
     for row in (0, 11, 29):
         reference.fit(np.delete(X, row, axis=0), np.delete(Y, row, axis=0) - mean)
         np.testing.assert_allclose(held_out[row], reference.predict(X[[row]])[0] + mean)
-    np.testing.assert_allclose(model.predict(-X), reference.fit(X, Y - mean).predict(-X) + mean)
+    np.testing.assert_allclose(
+        model.score_step()(-X), reference.fit(X, Y - mean).predict(-X) + mean
+    )
 
 
 def test_low_rank_scores_equal_refitting_the_nystrom_kernel(monkeypatch):
@@ -74,7 +75,7 @@ def test_a_forest_remembers_its_rows_but_its_held_out_scores_do_not():
     X, Y = rng.normal(size=(150, 3)), rng.random((150, 10)) < 0.5
     forest = Forest(trees=40, features=1.0, leaf=1, seed=0)
     assert np.mean((forest.fit_predict(X, Y) > 0.5) == Y) < 0.55
-    assert np.mean((forest.predict(X) > 0.5) == Y) > 0.98
+    assert np.mean((forest.score_step()(X) > 0.5) == Y) > 0.98
 
 
 def test_ranks_agree_with_scipy_and_leave_zeros_and_binary_columns_alone():
@@ -92,10 +93,10 @@ def test_the_blend_favours_the_better_model():
 
 def test_the_rule_finds_the_cuts_that_theory_gives():
     _, Y, truth = planted(6000)
-    by_hamming = apply_rule(truth, fit_rule(truth, Y, "hamming_loss"))
+    by_hamming = fit_rule(truth, Y, "hamming_loss")(truth)
     assert np.mean(by_hamming == (truth > 0.5)) > 0.97
     # The best cut for F1 is half the best F1 (Lipton et al., 2014).
-    by_f1 = apply_rule(truth, fit_rule(truth, Y, "micro_f1"))
+    by_f1 = fit_rule(truth, Y, "micro_f1")(truth)
     assert np.mean(by_f1 == (truth > evaluate(Y, by_f1, truth)["micro_f1"] / 2)) > 0.95
 
 
@@ -141,17 +142,6 @@ def test_the_form_of_the_input_changes_nothing(data):
     )
     for other in others:
         np.testing.assert_array_equal(other, first)
-
-
-def test_skops_stores_a_fitted_model(monkeypatch):
-    monkeypatch.setattr(Forest, "trees", property(lambda _: 3, lambda *_: None), raising=False)
-    X, Y = words()
-    model = AutoClassifier(random_state=0).fit(X, Y)
-    stored = skops.io.dumps(model)
-    types = skops.io.get_untrusted_types(data=stored)
-    assert all(name.startswith(("mlstudy.", "sklearn.", "scipy.sparse.")) for name in types)
-    loaded = skops.io.load(io.BytesIO(stored), trusted=types)
-    np.testing.assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
 
 
 X_ODD = np.random.default_rng(0).normal(size=(12, 2))

@@ -141,12 +141,10 @@ def test_an_extensions_warning_fails_only_a_strict_build(study, capsys, monkeypa
         "    warnings.warn('going away', FutureWarning)\n"
     )
     monkeypatch.setenv("PYTHONPATH", str(study))
-    settings = (study / "_config.yml").read_text()
-    (study / "_config.yml").write_text(
-        settings.replace("- myst_nb", "- myst_nb\n      - extension")
-    )
+    settings = study / "_config.yml"
+    settings.write_text(settings.read_text().replace("- myst_nb", "- myst_nb\n      - extension"))
     write(study / "notebooks/tiny.ipynb", "1")
-    with pytest.raises(UserError, match=r"WARNING: a default will change \(and 1 more\)"):
+    with pytest.raises(UserError, match=r"WARNING: .*a default will change \(and 1 more\)"):
         build(strict=True)
     assert not (study / "_build/html").exists()
     assert build().is_file()

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 # A layer may import only from those before it.
 LAYERS = ["errors", "paths", "clock", "datasets", "metrics", "losses", "models", "reduction"]
-LAYERS += ["study", "report", "book", "own", "cli"]
+LAYERS += ["saved", "study", "report", "book", "own", "cli"]
 
 
 @pytest.mark.parametrize("layer", LAYERS)
@@ -31,3 +32,15 @@ def test_the_readmes_example_runs():
     names = {}
     exec(code, names)
     assert len(names["measures"]) == 16
+
+
+def test_each_lower_bound_is_the_locked_release():
+    lines = (ROOT / "constraints.txt").read_text().splitlines()[1:]
+    assert all(re.fullmatch(r"[a-z0-9-]+==[\d.]+(post\d+)?", line) for line in lines)
+    locked = dict(line.split("==") for line in lines)
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    extras = settings["project"]["optional-dependencies"].values()
+    wanted = [*settings["project"]["dependencies"], *settings["build-system"]["requires"]]
+    for text in [*wanted, *(*extra for extra in extras)]:
+        name = re.match(r"[\w-]+", text)[0]
+        assert name == "mlstudy" or text.split(",")[0] == f"{name}>={locked[name]}"

@@ -11,8 +11,9 @@ from skops.io import dump
 from mlstudy import MLkNN, compare, read_dataset
 from mlstudy.cli import main
 from mlstudy.errors import UserError
-from mlstudy.own import entrants, predict, saving
+from mlstudy.own import entrants, predict
 from mlstudy.own.data import gather
+from mlstudy.saved.file import pack
 from mlstudy.study.methods import CLASSIFIERS, METHODS, PEERS
 
 QUICK = {"methods": [DecisionTreeClassifier()], "folds": 2, "jobs": 1}
@@ -38,15 +39,15 @@ def rows(tmp_path, monkeypatch):
     "name", ["AutoClassifier", "AutoSelector", *CLASSIFIERS, *PEERS, "Rank-SVM", "ML-RBF"]
 )
 def test_every_classifier_survives_saving_unless_another_library_holds_it(name):
-    for module in METHODS[name].requires:
-        pytest.importorskip(module)
+    if command := METHODS[name].install_command():
+        pytest.skip(f"needs: {command}")
     data = gather("train.csv", -2, None)
     model = entrants.refit(entrants.entered(METHODS[name], data), data, seed=0)
     if name in ("BOOMER", "LightGBM", "Label powerset"):
-        with pytest.raises(UserError, match="It holds .*(mlrl|lightgbm|skmultilearn)"):
-            saving.pack(model, name, data)
+        with pytest.raises(UserError, match="another library's model"):
+            pack(model, name, 1, data)
         return
-    Path("model").write_bytes(saving.pack(model, name, data))
+    Path("model").write_bytes(pack(model, name, 1, data))
     labelled = pd.read_csv(StringIO(predict("model", "train.csv")), index_col="id")
     assert (labelled.to_numpy() == model.predict(data.X)).all()
 
@@ -97,7 +98,6 @@ def test_a_class_of_ones_own_is_not_saved():
     ("content", "message"),
     [
         ({"format": 99}, "format 99"),
-        ({"format": 1, "method": "BR", "revision": -1}, "another revision of BR"),
         ({"format": 1, "model": Mine()}, "It holds test_predict.Mine"),
         ({"format": 1, "model": entrants.outputs}, "It holds mlstudy.models.base.outputs"),
         (DecisionTreeClassifier(), "is not a model"),

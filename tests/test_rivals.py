@@ -32,6 +32,7 @@ from mlstudy.errors import UserError
 from mlstudy.models import kernels
 from mlstudy.models.base import outputs, seeded
 from mlstudy.models.binary import tune_svm
+from mlstudy.models.chains import Pairs
 from mlstudy.models.homer import balanced_kmeans
 from mlstudy.models.rakel import draw_sets
 from mlstudy.paths import study_root
@@ -125,10 +126,11 @@ def test_rakel_sets_are_distinct_and_cover_the_labels(n_labels):
 
 def test_ecc_predicts_at_half_the_votes_of_different_chains():
     model = fitted(ECC, SVC())
-    votes = (model._margins(X_test) > 0).sum(axis=0)
+    pairs = Pairs("rbf", model.X_)(model.scaler_.transform(X_test))
+    votes = sum(chain(pairs) > 0 for chain in model.chains_)
     assert set(votes.ravel()) == set(range(11))
     assert (model.predict(X_test) == (votes >= 5)).all()
-    assert len({tuple(order) for order in model.orders_}) > 5
+    assert len({tuple(chain.order) for chain in model.chains_}) > 5
 
 
 @pytest.mark.parametrize("method", [CalibratedLabelRanking, HOMER, RAkEL, ECC])

@@ -8,7 +8,7 @@ import torch
 from mlstudy.errors import UserError
 from mlstudy.metrics import evaluate
 from mlstudy.models import single_losses as losses
-from mlstudy.models.single import SinglePositiveClassifier, sharing, top_labels
+from mlstudy.models.single import SinglePositiveClassifier, TopLabels, sharing
 
 
 def planted(rows, seed=0):
@@ -64,7 +64,7 @@ def test_a_column_of_unique_ids_is_refused_before_it_fills_the_memory():
 @pytest.mark.parametrize(("expected", "count"), [(0.2, 1), (1.49, 1), (2.5, 3), (9, 5)])
 def test_the_cut_follows_the_measures_order(expected, count):
     scores = np.random.default_rng(0).integers(3, size=(50, 5))  # many ties
-    chosen = top_labels(scores, expected)
+    chosen = TopLabels(expected)(scores)
     assert (chosen.sum(axis=1) == count).all()
     assert evaluate(chosen, chosen, scores)["ranking_loss"] == 0
 

@@ -1,20 +1,28 @@
 """A classifier with nothing to set: four models of the labels, blended on held-out scores."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from scipy import optimize, sparse, special
-from sklearn.base import BaseEstimator
-from sklearn.preprocessing import normalize
-from sklearn.tree import ExtraTreeRegressor
+from scipy import optimize, special
 
 from mlstudy.errors import UserError, require_memory, unknown
 from mlstudy.models.base import MultiLabelClassifier, draw_seed
-from mlstudy.models.decisions import apply_rule, check_scoring, fit_rule
-from mlstudy.models.kernels import in_blocks, storable
+from mlstudy.models.decisions import check_scoring, fit_rule
+from mlstudy.models.forest import Forest
 from mlstudy.models.ridge import EXACT_ROWS, KernelRidge, Stagewise
-from mlstudy.models.scaling import Matrix, Scaler, column_range, dense
+from mlstudy.models.scaling import Matrix
+from mlstudy.models.steps import (
+    Above,
+    Composition,
+    Each,
+    InBlocks,
+    Step,
+    UnitLength,
+    WeightedMean,
+)
+from mlstudy.models.views import RANKS, STANDARD, Views
 
 MEMBERS = ("gaussian", "laplacian", "stagewise", "forest")
 PARTS = (*MEMBERS, "second_stage", "threshold")
@@ -83,10 +91,13 @@ class AutoClassifier(MultiLabelClassifier):
             "forest": Forest(trees=100, features=0.15, leaf=1, seed=seed),
         }
         self.members_ = {name: members[name] for name in MEMBERS if name not in self.without}
-        inputs = self._member_inputs(X)
-        held_out = [member.fit_predict(inputs[name], Y) for name, member in self.members_.items()]
+        views = self.views_.transform(X)
+        held_out = [
+            member.fit_predict(self._member_input(name)(views), Y)
+            for name, member in self.members_.items()
+        ]
         self.weights_ = dict(zip(self.members_, blend(held_out, Y).tolist(), strict=True))
-        scores = self._blended(held_out)
+        scores = self._blend()(held_out)
 
         self.frequency_, self.second_stage_ = (Y.sum(axis=0) + 0.5) / (len(Y) + 1), None
         if "second_stage" not in self.without:
@@ -101,7 +112,7 @@ class AutoClassifier(MultiLabelClassifier):
 
         terms = _curve_terms(scores, self.frequency_)
         self.curve_ = _fit_curve(terms, Y)
-        self.rule_ = None
+        self.rule_: Step = Above(0.5)
         if "threshold" not in self.without:
             self.rule_ = fit_rule(special.expit(terms @ self.curve_), Y, self.scoring)
 
@@ -118,28 +129,43 @@ class AutoClassifier(MultiLabelClassifier):
             raise UserError("Settings are chosen on held-out rows, and 1 sample leaves none.")
         require_memory(160 * Y.size, f"Scoring {len(Y):,} rows × {Y.shape[1]:,} labels", "a sample")
 
-    def _member_inputs(self, X: Matrix) -> dict[str, Matrix]:
-        standard, ranks = self.views_.transform(X)
+    def _member_input(self, name: str) -> Step:
+        """The step from the two views to what a member reads."""
+        if name == "gaussian":
+            return STANDARD
         # Sparse rows are mostly texts, whose length should not count.
-        laplacian = normalize(ranks) if self.views_.sparse_ else ranks
-        return {"gaussian": standard, "laplacian": laplacian, "stagewise": ranks, "forest": ranks}
+        if name == "laplacian" and self.views_.sparse_:
+            return Composition([RANKS, UnitLength()])
+        return RANKS
 
-    def _blended(self, scores: list[np.ndarray]) -> np.ndarray:
-        return np.average(scores, axis=0, weights=list(self.weights_.values()))
+    def _blend(self) -> Step:
+        return WeightedMean(np.array([*self.weights_.values()]))
 
-    def _scores(self, X: Matrix) -> np.ndarray:
-        return in_blocks(self._probabilities, X, EXACT_ROWS)
-
-    def _probabilities(self, X: Matrix) -> np.ndarray:
-        inputs = self._member_inputs(X)
-        scores = self._blended([m.predict(inputs[name]) for name, m in self.members_.items()])
+    def score_step(self) -> Step:
+        members: list[Step] = [
+            Composition([self._member_input(name), member.score_step()])
+            for name, member in self.members_.items()
+        ]
+        steps: list[Step] = [self.views_.transform_step(), Each(members), self._blend()]
         if self.second_stage_ is not None:
-            both = [scores, self.second_stage_.predict(scores)]
-            scores = np.average(both, axis=0, weights=self.stage_weights_)
-        return special.expit(_curve_terms(scores, self.frequency_) @ self.curve_)
+            both = Each([Composition([]), self.second_stage_.score_step()])
+            steps += [both, WeightedMean(self.stage_weights_)]
+        steps.append(LogisticCurve(self.frequency_, self.curve_))
+        return InBlocks(Composition(steps), EXACT_ROWS)
 
-    def _labels(self, scores: np.ndarray) -> np.ndarray:
-        return scores > 0.5 if self.rule_ is None else apply_rule(scores, self.rule_)
+    def label_step(self) -> Step:
+        return self.rule_
+
+
+@dataclass
+class LogisticCurve:
+    """From least-squares scores to probabilities."""
+
+    frequency: np.ndarray
+    weights: np.ndarray
+
+    def __call__(self, scores: np.ndarray) -> np.ndarray:
+        return special.expit(_curve_terms(scores, self.frequency) @ self.weights)
 
 
 def blend(scores: list[np.ndarray], Y: np.ndarray, evenness: float = 0.01) -> np.ndarray:
@@ -171,96 +197,3 @@ def _fit_curve(terms: np.ndarray, Y: np.ndarray) -> np.ndarray:
 
     bounds = [(0.01, None), (0, None), (None, None), (None, None)]
     return optimize.minimize(loss, plain, jac=True, bounds=bounds).x
-
-
-class Views(BaseEstimator):
-    """The varying columns, as standard scores and as ranks.
-
-    The training rows' share of zeros settles whether both are dense or sparse, so the form in
-    which they came changes nothing.
-    """
-
-    def fit(self, X: Matrix) -> Self:
-        low, high = column_range(X)
-        self.columns_ = np.flatnonzero(low < high) if (low < high).any() else np.arange(1)
-        X = self._varying(X)
-        self.sparse_ = bool(6 * X.count_nonzero() < X.shape[0] * X.shape[1])
-        self.scaler_ = Scaler().fit(self._stored(X))
-        self.ranks_ = {}
-        for column in np.unique(np.nonzero(X.astype(bool) != X)[1]).tolist():
-            values, counts = np.unique(X[:, [column]].toarray(), return_counts=True)
-            # Ranks span 0 to 2 and are shifted to keep 0 at 0, which leaves 0/1 columns alone.
-            ranks = (2 * np.cumsum(counts) - counts) / X.shape[0]
-            self.ranks_[column] = [values, ranks - np.interp(0, values, ranks)]
-        return self
-
-    def transform(self, X: Matrix) -> tuple[Matrix, Matrix]:
-        X = self._varying(X)
-        ranked = X.copy()
-        for column, (values, ranks) in self.ranks_.items():
-            cells = slice(*X.indptr[column : column + 2])
-            ranked.data[cells] = np.interp(X.data[cells], values, ranks)
-        return self.scaler_.transform(self._stored(X)), self._stored(ranked)
-
-    def _varying(self, X: Matrix) -> sparse.csc_array:
-        X = sparse.csc_array(X[:, self.columns_])
-        X.sum_duplicates()
-        return X
-
-    def _stored(self, X: Matrix) -> Matrix:
-        return X.tocsr() if self.sparse_ else X.toarray(order="C")
-
-
-class Forest(BaseEstimator):
-    """Extra trees that split on a few random mixtures of the labels (Joly et al., 2014).
-
-    The leaves hold label means in one sparse matrix, so many labels cost little time or memory.
-    """
-
-    MIXTURES = 6
-    ROWS = 15_000  # a tree learns from 70% of the rows, and from no more than this
-
-    def __init__(self, trees: int, features: float, leaf: int, seed: int) -> None:
-        self.trees = trees
-        self.features = features
-        self.leaf = leaf
-        self.seed = seed
-
-    def fit_predict(self, X: Matrix, Y: np.ndarray) -> np.ndarray:
-        """Fit, and score each row by the trees that did not see it."""
-        rng, X, labels = (
-            np.random.RandomState(self.seed),
-            storable(X).astype(np.float32),
-            sparse.csr_array(Y * 1.0),
-        )
-        self.trees_, self.means_ = [], []
-        total, votes = np.zeros(Y.shape), np.zeros((len(Y), 1))
-        for _ in range(self.trees):
-            seen, unseen = np.split(rng.permutation(len(Y)), [min(int(0.7 * len(Y)), self.ROWS)])
-            mixed = (
-                Y[seen]
-                if Y.shape[1] <= self.MIXTURES
-                else labels[seen] @ rng.randn(Y.shape[1], self.MIXTURES)
-            )
-            tree = ExtraTreeRegressor(
-                max_features=self.features,
-                min_samples_leaf=self.leaf,
-                random_state=rng.randint(2**31 - 1),
-            )
-            # Trees grow several times faster on a dense sample, where it is small enough.
-            tree.fit(dense(X[seen]) if len(seen) * X.shape[1] < 2e7 else X[seen], mixed)
-            leaves = tree.apply(X, check_input=False)
-            shares = 1 / np.bincount(leaves[seen])[leaves[seen]]
-            shape = (tree.tree_.node_count, len(Y))
-            means = sparse.csr_array((shares, (leaves[seen], seen)), shape) @ labels
-            total[unseen] += means[leaves[unseen]].toarray()
-            votes[unseen] += 1
-            self.trees_.append(tree)
-            self.means_.append(storable(means))
-        return total / np.maximum(votes, 1)
-
-    def predict(self, X: Matrix) -> np.ndarray:
-        X, total = storable(X).astype(np.float32), np.zeros((X.shape[0], self.means_[0].shape[1]))
-        for tree, means in zip(self.trees_, self.means_, strict=True):
-            total += means[tree.apply(X, check_input=False)].toarray()
-        return total / self.trees

@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from mlstudy.errors import UserError
 from mlstudy.metrics import as_labels
 from mlstudy.models.scaling import Matrix, Scaler, dense
+from mlstudy.models.steps import Above, Step
 
 INNER_FOLDS = 3
 
@@ -22,8 +23,9 @@ INNER_FOLDS = 3
 class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     """A scikit-learn classifier from rows × features to rows × labels.
 
-    A subclass writes ``_fit`` and ``_scores``, and ``_labels`` if its rule is not "score above 0".
-    They receive X checked and scaled (float64, dense or CSR) and Y as booleans.
+    A subclass writes ``_fit`` and ``score_step``, and ``label_step`` if its rule is not "score
+    above 0". They receive X checked and scaled (float64, dense or CSR) and Y as booleans. One that
+    need not be saved may write ``_scores`` and ``_labels`` in place of the two steps.
     """
 
     scale: str | None = None
@@ -46,11 +48,19 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     def _fit(self, X: Matrix, Y: np.ndarray) -> None:
         raise NotImplementedError
 
+    def score_step(self) -> Step:
+        """The fitted model as a step from scaled rows to scores."""
+        raise NotImplementedError(f"{type(self).__name__} has no score_step.")
+
+    def label_step(self) -> Step:
+        """The step from scores to labels."""
+        return Above(0.0)
+
     def _scores(self, X: Matrix) -> np.ndarray:
-        raise NotImplementedError
+        return self.score_step()(X)
 
     def _labels(self, scores: np.ndarray) -> np.ndarray:
-        return scores > 0
+        return self.label_step()(scores)
 
     def _check(self, X: Any, Y: Any) -> tuple[Matrix, np.ndarray]:
         X, Y = check_training_data(self, X, Y)

@@ -4,6 +4,7 @@ import numpy as np
 
 from mlstudy.models.base import MultiLabelClassifier
 from mlstudy.models.scaling import Matrix
+from mlstudy.models.steps import Constant, Step
 
 
 class NoLabels(MultiLabelClassifier):
@@ -12,5 +13,5 @@ class NoLabels(MultiLabelClassifier):
     def _fit(self, X: Matrix, Y: np.ndarray) -> None:
         self.frequencies_ = Y.mean(axis=0)
 
-    def _scores(self, X: Matrix) -> np.ndarray:
-        return np.tile(self.frequencies_ - 1, (X.shape[0], 1))
+    def score_step(self) -> Step:
+        return Constant(self.frequencies_ - 1)

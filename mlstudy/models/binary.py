@@ -4,6 +4,7 @@ With an ``SVC`` they all read one kernel matrix, and each is kept as its dual co
 """
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, Self
 
@@ -17,8 +18,9 @@ from sklearn.utils.extmath import row_norms
 from mlstudy.errors import UserError, require_memory
 from mlstudy.metrics import as_labels, criterion, evaluate
 from mlstudy.models.base import MultiLabelClassifier, inner_folds, seeded
-from mlstudy.models.kernels import KERNELS, apply_kernel, in_blocks, pairwise, storable
+from mlstudy.models.kernels import KERNELS, Kernel, apply_kernel, pairwise, storable
 from mlstudy.models.scaling import Matrix, Scaler
+from mlstudy.models.steps import Composition, InBlocks, Linear, Step
 
 type Task = tuple[np.ndarray | None, np.ndarray]  # row numbers (None for all), and their classes
 
@@ -71,7 +73,7 @@ class Panel(BaseEstimator):
             self.width_ = len(self.members_)
             return self
         self.X_, self.gamma_ = X.copy(), gammas(svm, X)[0]
-        K, solver = rounded(self._kernel(X)), precomputed(svm)
+        K, solver = rounded(self._kernel()(X).T), precomputed(svm)
         weights, columns, lengths, biases = [], [], [0], list[float]()
         for rows, y in tasks:
             duals, bias = solve(solver, K if rows is None else square(K, rows), y)
@@ -85,27 +87,39 @@ class Panel(BaseEstimator):
         self.biases_, self.width_ = np.array(biases), max(self.duals_.shape)
         return self
 
-    def margins(self, X: Matrix) -> np.ndarray:
-        """Rows × margins, task after task. A row needs about ``width_`` numbers of memory."""
-        X = storable(X)
+    def margin_step(self) -> Step:
+        """To rows × margins, task after task. A row needs about ``width_`` numbers of memory."""
         if not shares_kernel(self.estimator):
-            return np.hstack([member_margins(member, X) for member in self.members_])
-        return (self.duals_ @ self._kernel(X)).T + self.biases_
+            return MemberMargins(self.members_)
+        return Composition([self._kernel(), Linear(self.duals_.T, self.biases_)])
 
-    def _kernel(self, X: Matrix) -> np.ndarray:
-        return svm_kernel(self.estimator, pairwise(self.estimator.kernel, self.X_, X), self.gamma_)
+    def _kernel(self) -> Step:
+        svm = self.estimator
+        return Kernel(svm.kernel, self.X_, self.gamma_, svm.degree, svm.coef0)
+
+
+@dataclass
+class MemberMargins:
+    """The margins of some fitted classifiers, side by side. A number is a constant margin."""
+
+    members: list[Any]
+
+    def __call__(self, X: Matrix) -> np.ndarray:
+        X = storable(X)
+        return np.hstack([member_margins(member, X) for member in self.members])
 
 
 class PanelClassifier(Transformation):
-    """A transformation whose scores are ``_combine`` of the margins of its ``panel_``."""
+    """A transformation whose scores come from the margins of its ``panel_``, by ``_vote``."""
 
     panel_: Panel
 
-    def _scores(self, X: Matrix) -> np.ndarray:
-        return in_blocks(lambda X: self._combine(self.panel_.margins(X)), X, self.panel_.width_)
+    def score_step(self) -> Step:
+        return InBlocks(Composition([self.panel_.margin_step(), self._vote()]), self.panel_.width_)
 
-    def _combine(self, margins: np.ndarray) -> np.ndarray:
-        return margins
+    def _vote(self) -> Step:
+        """The step from margins to scores. By default they are the same."""
+        return Composition([])
 
 
 def tie_break(margins: np.ndarray) -> np.ndarray:

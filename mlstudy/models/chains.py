@@ -1,5 +1,6 @@
 """One classifier a label: on its own, in a chain, or in an ensemble of chains."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,9 @@ from mlstudy.errors import check_range
 from mlstudy.models import binary
 from mlstudy.models.base import draw_seed
 from mlstudy.models.binary import Panel, PanelClassifier, Transformation
-from mlstudy.models.kernels import append_column, in_blocks, pairwise, storable
+from mlstudy.models.kernels import append_column, apply_kernel, pairwise, storable
 from mlstudy.models.scaling import Matrix
+from mlstudy.models.steps import Composition, Each, InBlocks, Pick, Step
 
 # A chain's order of labels, and how often it sees each row.
 type Plan = tuple[np.ndarray, np.ndarray]
@@ -41,53 +43,48 @@ class _Chains(Transformation):
     """Chains whose links see the features and the earlier labels: true ones in training."""
 
     def _fit_chains(self, X: Matrix, Y: np.ndarray, plans: list[Plan]) -> None:
-        self.orders_ = [order for order, _ in plans]
         X = storable(X)
+        self.chains_: list[Step]
         if binary.shares_kernel(self.estimator_):
             self.X_, pairs = X.copy(), pairwise(self.estimator_.kernel, X, X)
-            self.chains_ = [self._fit_svms(pairs, Y[:, order], counts) for order, counts in plans]
+            self.chains_ = [self._fit_svms(pairs, Y, *plan) for plan in plans]
         else:
-            self.chains_ = [self._fit_any(X, Y[:, order], counts) for order, counts in plans]
+            self.chains_ = [self._fit_any(X, Y, *plan) for plan in plans]
 
-    def _margins(self, X: Matrix) -> np.ndarray:
-        """Chains × rows × labels, with the labels back in their own order."""
-        X = storable(X)
+    def score_step(self) -> Step:
+        steps: list[Step] = [Each(self.chains_), self._vote()]
+        width = len(self.chains_) * len(self.classes_)
         if binary.shares_kernel(self.estimator_):
-            pairs = pairwise(self.estimator_.kernel, self.X_, X)
-            margins = [self._run_svms(pairs, *chain) for chain in self.chains_]
-        else:
-            margins = [self._run_any(X, chain) for chain in self.chains_]
-        return np.array([m[:, np.argsort(o)] for m, o in zip(margins, self.orders_, strict=True)])
+            steps.insert(0, Pairs(self.estimator_.kernel, self.X_))
+            width = max(width, self.X_.shape[0])
+        return InBlocks(Composition(steps), width)
 
-    def _scores(self, X: Matrix) -> np.ndarray:
-        n_rows = self.X_.shape[0] if binary.shares_kernel(self.estimator_) else 0
-        width = max(n_rows, len(self.orders_) * len(self.classes_))
-        return in_blocks(lambda X: self._combine(self._margins(X)), X, width)
+    def _vote(self) -> Step:
+        """The step from the list of the chains' margins to the scores."""
+        return Pick(0)
 
-    def _combine(self, margins: np.ndarray) -> np.ndarray:
-        return margins[0]
-
-    def _fit_any(self, X: Matrix, Y: np.ndarray, counts: np.ndarray) -> Any:
+    def _fit_any(self, X: Matrix, Y: np.ndarray, order: np.ndarray, counts: np.ndarray) -> Chain:
         rows = np.repeat(np.arange(len(Y)), counts)
-        X, Y = X[rows], Y[rows]
-        return [
+        X, Y = X[rows], Y[rows][:, order]
+        links = [
             binary.fit_member(self.estimator_, _join(X, Y[:, :j]), y) for j, y in enumerate(Y.T)
         ]
+        return Chain(order, links)
 
-    def _run_any(self, X: Matrix, links: Any) -> np.ndarray:
-        margins = np.empty((X.shape[0], len(links)))
-        for j, link in enumerate(links):
-            margins[:, [j]] = binary.member_margins(link, _join(X, margins[:, :j] > 0))
-        return margins
-
-    def _fit_svms(self, pairs: np.ndarray, Y: np.ndarray, counts: np.ndarray) -> Any:
+    def _fit_svms(
+        self, pairs: np.ndarray, Y: np.ndarray, order: np.ndarray, counts: np.ndarray
+    ) -> SVMChain:
         """Like ``_fit_any``, but a label updates the matrix of pairs and a count is a weight."""
         svm, solver, rows = (
             self.estimator_,
             binary.precomputed(self.estimator_),
             counts.nonzero()[0],
         )
-        pairs, Y, weights = binary.square(pairs, rows), Y[rows], counts[rows].astype(float)
+        pairs, Y, weights = (
+            binary.square(pairs, rows),
+            Y[rows][:, order],
+            counts[rows].astype(float),
+        )
         gammas = binary.gammas(svm, self.X_[rows], Y[:, :-1])
         duals, biases = np.empty(Y.T.shape), np.empty(Y.shape[1])
         K = np.empty(pairs.shape)
@@ -98,17 +95,58 @@ class _Chains(Transformation):
                 K[stale] = binary.rounded(binary.svm_kernel(svm, pairs[stale], gammas[j]))
             duals[j : j + 1], biases[j : j + 1] = binary.solve(solver, K, y, weights)
             append_column(svm.kernel, pairs, y, y)
-        return rows, Y, gammas, duals, biases
+        return SVMChain(order, svm.kernel, svm.degree, svm.coef0, rows, Y, gammas, duals, biases)
 
-    def _run_svms(self, pairs: np.ndarray, *chain: np.ndarray) -> np.ndarray:
-        rows, Y, gammas, duals, biases = chain
-        pairs, margins = pairs[rows], np.empty((pairs.shape[1], len(duals)))
-        for j, y in enumerate(Y.T):
-            support = duals[j].nonzero()[0]
-            K = binary.svm_kernel(self.estimator_, pairs[support], gammas[j])
-            margins[:, j] = duals[j, support] @ K + biases[j]
-            append_column(self.estimator_.kernel, pairs, y, margins[:, j] > 0)
-        return margins
+
+@dataclass
+class Chain:
+    """A fitted chain of any classifiers: from X to margins, with the labels in their own order."""
+
+    order: np.ndarray
+    links: list[Any]
+
+    def __call__(self, X: Matrix) -> np.ndarray:
+        X = storable(X)
+        margins = np.empty((X.shape[0], len(self.links)))
+        for j, link in enumerate(self.links):
+            margins[:, [j]] = binary.member_margins(link, _join(X, margins[:, :j] > 0))
+        return margins[:, np.argsort(self.order)]
+
+
+@dataclass
+class Pairs:
+    """From X to its ``pairwise`` matrix with the training rows, which all the chains share."""
+
+    kernel: str
+    rows: Matrix
+
+    def __call__(self, X: Matrix) -> np.ndarray:
+        return pairwise(self.kernel, self.rows, storable(X))
+
+
+@dataclass
+class SVMChain:
+    """A fitted chain of SVMs: from the result of ``Pairs`` to what a ``Chain`` gives."""
+
+    order: np.ndarray
+    kernel: str
+    degree: int
+    coef0: float
+    sample: np.ndarray  # the numbers of the training rows that it saw
+    labels: np.ndarray  # their labels, in the chain's order
+    gammas: np.ndarray
+    duals: np.ndarray
+    biases: np.ndarray
+
+    def __call__(self, pairs: np.ndarray) -> np.ndarray:
+        pairs = pairs[self.sample]
+        margins = np.empty((pairs.shape[1], len(self.duals)))
+        for j, y in enumerate(self.labels.T):
+            support = self.duals[j].nonzero()[0]
+            K = apply_kernel(self.kernel, pairs[support], self.gammas[j], self.degree, self.coef0)
+            margins[:, j] = self.duals[j, support] @ K + self.biases[j]
+            append_column(self.kernel, pairs, y, margins[:, j] > 0)
+        return margins[:, np.argsort(self.order)]
 
 
 def _join(X: Matrix, labels: np.ndarray) -> Matrix:
@@ -185,6 +223,15 @@ class ECC(_Chains):
         ]
         self._fit_chains(X, Y, plans)
 
-    def _combine(self, margins: np.ndarray) -> np.ndarray:
+    def _vote(self) -> Step:
+        return ChainVotes()
+
+
+@dataclass
+class ChainVotes:
+    """Each label's share of the chains' votes less one half, from the list of their margins."""
+
+    def __call__(self, by_chain: list[np.ndarray]) -> np.ndarray:
+        margins = np.array(by_chain)
         lead = (margins > 0).sum(axis=0) - len(margins) / 2
         return (lead + binary.tie_break(margins).mean(axis=0) / 2) / len(margins)

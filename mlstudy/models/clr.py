@@ -1,6 +1,7 @@
 """Calibrated label ranking: a vote between every two labels."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from mlstudy.errors import require_memory
 from mlstudy.models.binary import Panel, PanelClassifier, Task, shares_kernel, tie_break
 from mlstudy.models.scaling import Matrix
+from mlstudy.models.steps import Step
 
 
 class CalibratedLabelRanking(PanelClassifier):
@@ -49,10 +51,21 @@ class CalibratedLabelRanking(PanelClassifier):
             rows = np.flatnonzero(Y[:, i] != Y[:, j])
             yield rows, Y[rows, j]
 
-    def _combine(self, margins: np.ndarray) -> np.ndarray:
-        Q = len(self.classes_)
+    def _vote(self) -> Step:
+        return PairwiseVotes(self.pairs_, len(self.classes_))
+
+
+@dataclass
+class PairwiseVotes:
+    """Each label's lead over the virtual one, from the margins against it and then of the pairs."""
+
+    pairs: np.ndarray
+    n_labels: int
+
+    def __call__(self, margins: np.ndarray) -> np.ndarray:
+        Q = self.n_labels
         against_virtual, duels = margins[:, :Q], margins[:, Q:]
-        winners = np.where(duels > 0, self.pairs_[:, 1], self.pairs_[:, 0])
+        winners = np.where(duels > 0, self.pairs[:, 1], self.pairs[:, 0])
         votes = np.array([np.bincount(row, minlength=Q) for row in winners]) + (against_virtual > 0)
         virtual_votes = (against_virtual <= 0).sum(axis=1, keepdims=True)
         return votes - virtual_votes + tie_break(against_virtual)

@@ -8,6 +8,8 @@ At power 0 this is one threshold for all. A higher power lowers the bar in rows 
 stands out. Two numbers are hard to overfit, which a threshold for each label is not.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
@@ -24,14 +26,14 @@ def check_scoring(scoring: str | None) -> None:
         raise unknown("measure", scoring, MEASURES)
 
 
-def fit_rule(probabilities: np.ndarray, Y: np.ndarray, scoring: str | None = None) -> dict:
+def fit_rule(probabilities: np.ndarray, Y: np.ndarray, scoring: str | None = None) -> RelativeCut:
     """The rule that does best on held-out probabilities, by one measure or by the criterion.
 
     The cuts tried let through from a fifth to four times the true number of labels, so that no
     measure is won by predicting nothing or everything. Ties go to the better criterion.
     """
     if Y.all() or not Y.any():
-        return {"power": 0.0, "cut": 0.5}
+        return RelativeCut(power=0.0, cut=0.5)
     # No rule changes the order of the labels, so the ranking measures are constants here.
     ranking = dict.fromkeys(GROUPS["ranking-based"], 0.0)
     rules, merits = [], []
@@ -41,15 +43,21 @@ def fit_rule(probabilities: np.ndarray, Y: np.ndarray, scoring: str | None = Non
         cuts = np.linspace(low**0.5, high**0.5, CUTS + 1)[:-1] ** 2
         measures = [set_measures(Y, ratios > cut) | ranking for cut in cuts]
         curves = [[criterion(m, Y.shape[1], aim) for aim in (scoring, None)] for m in measures]
-        rules += [{"power": power, "cut": cut} for cut in cuts.tolist()]
+        rules += [RelativeCut(power, cut) for cut in cuts.tolist()]
         # Smoothing prefers the middle of a broad peak to a lucky spike.
         merits += gaussian_filter1d(curves, sigma=3, axis=0, mode="nearest").tolist()
     return rules[merits.index(max(merits))]
 
 
-def apply_rule(probabilities: np.ndarray, rule: dict) -> np.ndarray:
-    """The predicted labels, as booleans."""
-    return _ratios(probabilities, rule["power"]) > rule["cut"]
+@dataclass
+class RelativeCut:
+    """The rule as a step, from probabilities to labels."""
+
+    power: float
+    cut: float
+
+    def __call__(self, probabilities: np.ndarray) -> np.ndarray:
+        return _ratios(probabilities, self.power) > self.cut
 
 
 def _ratios(probabilities: np.ndarray, power: float) -> np.ndarray:

@@ -1,5 +1,6 @@
 """HOMER: a tree of ever smaller groups of labels."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from mlstudy.models.base import draw_seed
 from mlstudy.models.binary import Panel, PanelClassifier, Task
 from mlstudy.models.kernels import squared_distances
 from mlstudy.models.scaling import Matrix
+from mlstudy.models.steps import Step
 
 MAX_ROUNDS = 20
 
@@ -73,10 +75,21 @@ class HOMER(PanelClassifier):
                     parents.append((group, np.flatnonzero(has_any)))
         self.panel_ = Panel(estimator).fit(X, tasks)
 
-    def _combine(self, margins: np.ndarray) -> np.ndarray:
-        belief = np.ones((len(margins), len(self.classes_)))
+    def _vote(self) -> Step:
+        return PathBeliefs(self.groups_, len(self.classes_))
+
+
+@dataclass
+class PathBeliefs:
+    """Each label's score, from the margins of the nodes whose groups hold it."""
+
+    groups: list[np.ndarray]
+    n_labels: int
+
+    def __call__(self, margins: np.ndarray) -> np.ndarray:
+        belief = np.ones((len(margins), self.n_labels))
         rejected = np.zeros(belief.shape, dtype=bool)
-        for group, margin in zip(self.groups_, margins.T[:, :, None], strict=True):
+        for group, margin in zip(self.groups, margins.T[:, :, None], strict=True):
             belief[:, group] *= expit(2 * margin)
             rejected[:, group] |= margin <= 0
         return belief - rejected

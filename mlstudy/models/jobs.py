@@ -41,6 +41,8 @@ class Weights:
         outputs = hidden @ self.second[:, :-1].T + self.second[:, -1]
         return np.tanh(outputs) if self.tanh_outputs else outputs
 
+    __call__ = outputs  # so that it is a step
+
     def utilities(self, n_features: int) -> np.ndarray:
         """The sum of the absolute weights that leave each input; 0 for an unused one."""
         utilities = np.zeros(n_features)

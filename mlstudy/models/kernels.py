@@ -1,9 +1,11 @@
 """Products, distances and kernels between rows, dense or sparse, in blocks that fit in memory."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial.distance import cdist
 from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms
 
@@ -25,7 +27,7 @@ def in_blocks(function: Callable[[Matrix], np.ndarray], X: Matrix, width: int) -
 
 
 def storable(X: Matrix) -> Matrix:
-    """X in the form that liblinear, libsvm, trees and skops all take: if sparse, 32-bit CSR."""
+    """X in the form that liblinear, libsvm and trees all take: if sparse, 32-bit CSR."""
     if not sparse.issparse(X):
         return X
     return sparse.csr_matrix((X.data, X.indices, X.indptr), X.shape).sorted_indices()
@@ -80,3 +82,38 @@ def apply_kernel(
     if max(K.max(initial=0), -K.min(initial=0)) > 1e100 ** (1 / max(degree, 1)):
         raise UserError("The polynomial kernel overflows. Scale the features or lower the degree.")
     return np.power(K, degree, out=K)
+
+
+@dataclass
+class Kernel:
+    """The step from X to its kernel matrix with the stored rows. The formulas are ``SVC``'s."""
+
+    name: str
+    rows: Matrix
+    gamma: float
+    degree: int
+    coef0: float
+
+    def __call__(self, X: Matrix) -> np.ndarray:
+        pairs = pairwise(self.name, self.rows, storable(X))
+        return apply_kernel(self.name, pairs, self.gamma, self.degree, self.coef0).T
+
+
+def distances(name: str, X: Matrix, Z: Matrix) -> np.ndarray:
+    """The ``"sqeuclidean"``, ``"euclidean"`` or, for dense input, ``"cityblock"`` distances."""
+    if name == "cityblock":
+        return cdist(X, Z, "cityblock")
+    squares = squared_distances(X, Z)
+    return squares if name == "sqeuclidean" else np.sqrt(squares, out=squares)
+
+
+@dataclass
+class DistanceKernel:
+    """The step from X to exp(−γ·distance) with each of the stored rows."""
+
+    distance: str
+    rows: Matrix
+    gamma: float
+
+    def __call__(self, X: Matrix) -> np.ndarray:
+        return np.exp(-self.gamma * distances(self.distance, X, self.rows))

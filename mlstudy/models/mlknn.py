@@ -1,5 +1,7 @@
 """ML-kNN: Bayes' rule on the number of neighbours that have each label."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from sklearn.utils.extmath import row_norms
 
@@ -7,6 +9,7 @@ from mlstudy.errors import check_range
 from mlstudy.models.base import MultiLabelClassifier
 from mlstudy.models.kernels import blocks, squared_distances, storable
 from mlstudy.models.scaling import Matrix
+from mlstudy.models.steps import Above, Step
 
 
 class MLkNN(MultiLabelClassifier):
@@ -46,29 +49,47 @@ class MLkNN(MultiLabelClassifier):
         self.X_, self.Y_, self.k_ = storable(X), Y.copy(), min(self.n_neighbors, N - 1)
         # tally[h, c, q]: rows with label q off (h = 0) or on (1) and c neighbours that have it.
         tally = np.zeros((2, self.k_ + 1, Q))
-        np.add.at(tally, (Y.astype(int), self._counts(X, training=True), np.arange(Q)), 1)
+        counts = neighbour_counts(X, self.X_, self.Y_, self.k_, training=True)
+        np.add.at(tally, (Y.astype(int), counts, np.arange(Q)), 1)
         rows = tally.sum(axis=1, keepdims=True)
         prior = (s + rows) / (2 * s + N)
         likelihood = (s + tally) / (s * (self.k_ + 1) + rows)
         off, on = prior * likelihood
         self.posterior_ = on / (on + off)
 
-    def _scores(self, X: Matrix) -> np.ndarray:
-        return np.take_along_axis(self.posterior_, self._counts(X), axis=0)
+    def score_step(self) -> Step:
+        return NeighbourPosterior(self.X_, self.Y_, self.k_, self.posterior_)
 
-    def _labels(self, scores: np.ndarray) -> np.ndarray:
-        return scores > 0.5
+    def label_step(self) -> Step:
+        return Above(0.5)
 
-    def _counts(self, X: Matrix, training: bool = False) -> np.ndarray:
-        """Rows × labels: how many of each row's neighbours have the label."""
-        counts = np.zeros((X.shape[0], self.Y_.shape[1]), dtype=int)
-        for rows in blocks(X.shape[0], len(self.Y_)) if self.k_ else ():
-            distances = np.ascontiguousarray(squared_distances(self.X_, X[rows]).T)
-            if training:
-                np.fill_diagonal(distances[:, rows], np.inf)
-            for neighbours in nearest(distances, self.k_, row_norms(X[rows], squared=True)).T:
-                counts[rows] += self.Y_[neighbours]
-        return counts
+
+@dataclass
+class NeighbourPosterior:
+    """ML-kNN's scores: each label's posterior, looked up by its count among the k nearest rows."""
+
+    rows: Matrix
+    labels: np.ndarray
+    k: int
+    posterior: np.ndarray  # counts × labels
+
+    def __call__(self, X: Matrix) -> np.ndarray:
+        counts = neighbour_counts(X, self.rows, self.labels, self.k)
+        return np.take_along_axis(self.posterior, counts, axis=0)
+
+
+def neighbour_counts(
+    X: Matrix, X_train: Matrix, Y_train: np.ndarray, k: int, training: bool = False
+) -> np.ndarray:
+    """Rows × labels: how many of each row's neighbours have the label."""
+    counts = np.zeros((X.shape[0], Y_train.shape[1]), dtype=int)
+    for rows in blocks(X.shape[0], len(Y_train)) if k else ():
+        distances = np.ascontiguousarray(squared_distances(X_train, X[rows]).T)
+        if training:
+            np.fill_diagonal(distances[:, rows], np.inf)
+        for neighbours in nearest(distances, k, row_norms(X[rows], squared=True)).T:
+            counts[rows] += Y_train[neighbours]
+    return counts
 
 
 def nearest(distances: np.ndarray, k: int, norms: np.ndarray) -> np.ndarray:

@@ -11,8 +11,9 @@ from sklearn.exceptions import ConvergenceWarning
 
 from mlstudy.errors import check_range, require_memory
 from mlstudy.models.base import MultiLabelClassifier, draw_seed
-from mlstudy.models.kernels import in_blocks, squared_distances, storable
+from mlstudy.models.kernels import DistanceKernel, storable
 from mlstudy.models.scaling import Matrix
+from mlstudy.models.steps import AtLeast, Composition, InBlocks, Linear, Step
 
 
 class MLRBF(MultiLabelClassifier):
@@ -61,17 +62,18 @@ class MLRBF(MultiLabelClassifier):
         self.centres_ = np.vstack(centres or [np.zeros(X.shape[1])])
         apart = pdist(self.centres_).mean() if len(self.centres_) > 1 else 0
         self.sigma_ = self.width * (apart if apart > 1e-9 * abs(self.centres_).max() else 1)
-        self.weights_ = np.linalg.lstsq(self._hidden(X), np.where(Y, 1.0, -1), rcond=1e-10)[0]
+        hidden = np.column_stack([self._bumps()(X), np.ones(len(Y))])
+        self.weights_ = np.linalg.lstsq(hidden, np.where(Y, 1.0, -1), rcond=1e-10)[0]
 
-    def _hidden(self, X: Matrix) -> np.ndarray:
-        bumps = np.exp(squared_distances(X, self.centres_) / (-2 * self.sigma_**2))
-        return np.column_stack([bumps, np.ones(len(bumps))])
+    def _bumps(self) -> Step:
+        return DistanceKernel("sqeuclidean", self.centres_, gamma=1 / (2 * self.sigma_**2))
 
-    def _scores(self, X: Matrix) -> np.ndarray:
-        return in_blocks(lambda X: self._hidden(X) @ self.weights_, X, len(self.weights_))
+    def score_step(self) -> Step:
+        output_layer = Linear(self.weights_[:-1], bias=self.weights_[-1])
+        return InBlocks(Composition([self._bumps(), output_layer]), width=len(self.weights_))
 
-    def _labels(self, scores: np.ndarray) -> np.ndarray:
-        return scores >= 0
+    def label_step(self) -> Step:
+        return AtLeast(0.0)
 
 
 def _centres(X: Matrix, k: int, seed: int) -> np.ndarray:

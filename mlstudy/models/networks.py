@@ -14,7 +14,8 @@ from mlstudy.metrics import MEASURES, criterion, evaluate
 from mlstudy.models.base import MultiLabelClassifier, draw_seed, inner_folds
 from mlstudy.models.jobs import Job, Plan, Recipe, Weights, together
 from mlstudy.models.scaling import Matrix, Scaler, column_range
-from mlstudy.models.threshold import above_threshold, fit_threshold
+from mlstudy.models.steps import Composition, Step
+from mlstudy.models.threshold import LessFittedThreshold, LessLearntThresholds, fit_threshold
 from mlstudy.models.trainer import carry_out
 
 EPOCH_GRID = (3, 6, 12, 25, 50, 100)
@@ -185,7 +186,7 @@ class Network(MultiLabelClassifier):
         return Job(recipe, fold.X, fold.Y, np.sort(columns), seed, self.settings_, keep)
 
     def _held_out_scores(self, weights: Weights, fold: Fold) -> np.ndarray:
-        return self._decide(weights.outputs(fold.X_held), self._fit_threshold(weights, fold))
+        return self._scorer(weights, self._fit_threshold(weights, fold))(fold.X_held)
 
     def _judge(self, fold: Fold) -> Callable[[Weights], float]:
         return lambda weights: self._criterion(fold.Y_held, self._held_out_scores(weights, fold))
@@ -200,11 +201,11 @@ class Network(MultiLabelClassifier):
     def _fit_threshold(self, weights: Weights, fold: Fold) -> Any:
         return None
 
-    def _decide(self, outputs: np.ndarray, threshold: Any) -> np.ndarray:
-        return outputs
+    def _scorer(self, weights: Weights, threshold: Any) -> Step:
+        return weights
 
-    def _scores(self, X: Matrix) -> np.ndarray:
-        return self._decide(self.weights_.outputs(X), self.threshold_)
+    def score_step(self) -> Step:
+        return self._scorer(self.weights_, self.threshold_)
 
     def _check_parameters(self) -> None:
         for name in ("hidden", "epochs"):
@@ -243,8 +244,8 @@ class BPMLL(Network):
     def _fit_threshold(self, weights: Weights, fold: Fold) -> np.ndarray:
         return fit_threshold(weights.outputs(fold.X), fold.Y)
 
-    def _decide(self, outputs: np.ndarray, threshold: np.ndarray) -> np.ndarray:
-        return above_threshold(outputs, threshold)
+    def _scorer(self, weights: Weights, threshold: np.ndarray) -> Step:
+        return Composition([weights, LessFittedThreshold(threshold)])
 
 
 class CARTM(Network):
@@ -268,9 +269,8 @@ class CARTM(Network):
     loss: ClassVar[Callable[..., Any]] = staticmethod(cartm_loss)
     outputs_per_label = 2
 
-    def _decide(self, outputs: np.ndarray, threshold: None) -> np.ndarray:
-        a, t = np.hsplit(outputs, 2)
-        return a - t
+    def _scorer(self, weights: Weights, threshold: None) -> Step:
+        return Composition([weights, LessLearntThresholds()])
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -1,6 +1,7 @@
 """Methods from other libraries, with the same threshold tuning as ``AutoClassifier``."""
 
 import warnings
+from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
 
@@ -18,9 +19,11 @@ from mlstudy.errors import MEMORY_LIMIT, UserError, unknown
 from mlstudy.metrics import criterion, evaluate
 from mlstudy.models.base import MultiLabelClassifier, draw_seed, inner_folds
 from mlstudy.models.boomer.client import Boomer
-from mlstudy.models.decisions import apply_rule, check_scoring, fit_rule
+from mlstudy.models.decisions import check_scoring, fit_rule
 from mlstudy.models.kernels import storable
 from mlstudy.models.scaling import Matrix, column_range, dense
+from mlstudy.models.steps import Columns, Composition, Constant, Linear, Sigmoid, Step
+from mlstudy.models.trees import regression_forest
 
 # Each peer, with the values that the inner folds choose among: logistic regression's C.
 PEERS: dict[str, tuple] = {
@@ -38,7 +41,7 @@ class Peer(MultiLabelClassifier):
     Parameters
     ----------
     name : str
-        ``"boomer"``: boosted rules (Rapp et al., 2020), at their defaults.
+        ``"boomer"``: boosted rules (Rapp et al., 2020), at their defaults in double precision.
         ``"lightgbm"``: LightGBM per label, with leaves small enough for rare labels.
         ``"extra_trees"``: 200 of scikit-learn's extra trees, each for all labels.
         ``"logistic"``: logistic regression per label, with C tuned.
@@ -79,7 +82,7 @@ class Peer(MultiLabelClassifier):
             for train, out in inner_folds(len(Y), seed):
                 scores[out] = _probabilities(self._learn(X[train], Y[train], C, seed), X[out])
             rule = fit_rule(scores, Y, self.scoring)
-            measures = evaluate(Y, apply_rule(scores, rule), scores)
+            measures = evaluate(Y, rule(scores), scores)
             trials.append((criterion(measures, Y.shape[1], self.scoring), C, rule))
         _, self.C_, self.rule_ = max(trials, key=lambda trial: trial[0])
         self.learnt_ = self._learn(X, Y, self.C_, seed)
@@ -105,15 +108,46 @@ class Peer(MultiLabelClassifier):
     def _scores(self, X: Matrix) -> np.ndarray:
         return _probabilities(self.learnt_, X)
 
-    def _labels(self, scores: np.ndarray) -> np.ndarray:
-        return apply_rule(scores, self.rule_)
+    def score_step(self) -> Step:
+        """What ``_scores`` gets from the library, for the two peers that are plain arrays."""
+        learnt = self.learnt_
+        if "model" not in learnt:
+            return Constant(learnt["frequency"])
+        if self.name == "extra_trees":
+            model: Step = regression_forest([tree.tree_ for tree in learnt["model"]])
+        elif self.name == "logistic":
+            by_label = learnt["model"].estimators_
+            weights = np.vstack([one.coef_ for one in by_label]).T
+            bias = np.concatenate([one.intercept_ for one in by_label])
+            model = Composition([Linear(weights, bias), Sigmoid()])
+        else:
+            raise UserError("It is another library's model, which could run code on loading.")
+        features = Columns(np.flatnonzero(learnt["features"]))
+        return Composition([features, model, OtherLabels(learnt["labels"], learnt["frequency"])])
+
+    def label_step(self) -> Step:
+        return self.rule_
+
+
+@dataclass
+class OtherLabels:
+    """From the scores of the labels that were learnt to all: the others get their frequency."""
+
+    is_learnt: np.ndarray
+    frequency: np.ndarray
+
+    def __call__(self, learnt_scores: np.ndarray) -> np.ndarray:
+        scores = Constant(self.frequency)(learnt_scores)
+        scores[:, self.is_learnt] = learnt_scores
+        return scores
 
 
 def _estimator(name: str, Y: np.ndarray, C: Any, seed: int) -> Any:
     if name == "boomer":
         steps = ("parallel_rule_refinement", "parallel_statistic_update", "parallel_prediction")
         serial = dict.fromkeys(steps, "false")
-        return Boomer(random_state=seed + 1, **serial)
+        # The recorded runs have double precision. Its default, single, finds other rules.
+        return Boomer(random_state=seed + 1, statistic_type="64-bit", **serial)
     if name == "lightgbm":
         if not find_spec("lightgbm"):
             raise UserError("LightGBM is not installed. Run: pip install lightgbm")
@@ -141,9 +175,8 @@ def _stored(X: Matrix, as_sparse: bool) -> Matrix:
 
 
 def _probabilities(learnt: dict, X: Matrix) -> np.ndarray:
-    scores = np.tile(learnt["frequency"], (X.shape[0], 1))
     if "model" not in learnt:
-        return scores
+        return Constant(learnt["frequency"])(X)
     model, X = learnt["model"], _stored(X[:, learnt["features"]], learnt["sparse"])
     if isinstance(model, ExtraTreesRegressor):
         found = model.predict(X).reshape(X.shape[0], -1)
@@ -157,5 +190,4 @@ def _probabilities(learnt: dict, X: Matrix) -> np.ndarray:
         found = model.classifier.predict_proba(X) @ sets.tocsr()
     else:
         found = model.predict_proba(X)[:, -learnt["labels"].sum() :]  # one label gives two columns
-    scores[:, learnt["labels"]] = found
-    return scores
+    return OtherLabels(learnt["labels"], learnt["frequency"])(found)

@@ -1,5 +1,6 @@
 """RAkEL: label powerset on small random sets of labels."""
 
+from dataclasses import dataclass
 from math import comb
 from typing import Any
 
@@ -9,6 +10,7 @@ from mlstudy.errors import UserError, check_range
 from mlstudy.models.base import draw_seed
 from mlstudy.models.binary import CERTAIN, Panel, PanelClassifier, tie_break
 from mlstudy.models.scaling import Matrix
+from mlstudy.models.steps import Step
 
 
 class RAkEL(PanelClassifier):
@@ -70,10 +72,22 @@ class RAkEL(PanelClassifier):
             tasks.append((None, classes))
         self.panel_ = Panel(self._choose_estimator(X, Y, seed)).fit(X, tasks)
 
-    def _combine(self, margins: np.ndarray) -> np.ndarray:
-        votes, support = np.zeros((2, len(self.classes_), len(margins)))
+    def _vote(self) -> Step:
+        return LabelsetVotes(self.sets_, self.combinations_, len(self.classes_))
+
+
+@dataclass
+class LabelsetVotes:
+    """Each label's share of its votes less one half, from the margins of each set's classes."""
+
+    sets: np.ndarray
+    combinations: list[np.ndarray]  # for each set, classes × its labels
+    n_labels: int
+
+    def __call__(self, margins: np.ndarray) -> np.ndarray:
+        votes, support = np.zeros((2, self.n_labels, len(margins)))
         start, duels = 0, np.ascontiguousarray(margins.T)
-        for labels, combinations in zip(self.sets_, self.combinations_, strict=True):
+        for labels, combinations in zip(self.sets, self.combinations, strict=True):
             n_classes = len(combinations)
             earlier, later = np.triu_indices(n_classes, 1)
             # table[i, j] is the margin of class i over class j; the earlier class wins a draw.
@@ -86,7 +100,7 @@ class RAkEL(PanelClassifier):
             # A label is as strong as the best class that has it, and a class as its worst duel.
             strength = np.where(combinations[:, :, None], table.min(axis=1)[:, None], -CERTAIN)
             support[labels] += tie_break(strength.max(axis=0))
-        n_votes = np.bincount(self.sets_.ravel())
+        n_votes = np.bincount(self.sets.ravel())
         # Two different shares, one half among them, are at least this far apart.
         step = 1 / (2 * n_votes.max() ** 2)
         return votes.T / n_votes - 0.5 + step * support.T / n_votes

@@ -8,9 +8,10 @@ from sklearn.exceptions import ConvergenceWarning
 
 from mlstudy.errors import check_range, require_memory, unknown
 from mlstudy.models.base import MultiLabelClassifier
-from mlstudy.models.kernels import apply_kernel, in_blocks, pairwise, storable
+from mlstudy.models.kernels import Kernel, storable
 from mlstudy.models.scaling import Matrix
-from mlstudy.models.threshold import above_threshold, fit_threshold
+from mlstudy.models.steps import Composition, InBlocks, Linear, Step
+from mlstudy.models.threshold import LessFittedThreshold, fit_threshold
 
 MAX_STEPS = 5000
 STEP, RELAXATION = 3.0, 1.8  # they change how fast the solver gets to the optimum, not the optimum
@@ -68,17 +69,17 @@ class RankSVM(MultiLabelClassifier):
         size = 8 * (4 * len(Y) ** 2 + 7 * int(Y.sum()) * Y.shape[1])
         require_memory(size, f"Rank-SVM on {len(Y)} rows and {Y.shape[1]} labels", "MLRBF or BPMLL")
         self.X_ = storable(X)
-        K = self._kernel(X)
+        K = self._kernel()(X)
         self.dual_coef_, self.intercept_ = solve_ranking(K, Y, self.C, self.tol)
         self.threshold_ = fit_threshold(K @ self.dual_coef_ + self.intercept_, Y)
 
-    def _kernel(self, X: Matrix) -> np.ndarray:
-        pairs = pairwise(self.kernel, self.X_, X).T
-        return apply_kernel(self.kernel, pairs, self.gamma_, self.degree, coef0=1)
+    def _kernel(self) -> Step:
+        return Kernel(self.kernel, self.X_, self.gamma_, self.degree, coef0=1.0)
 
-    def _scores(self, X: Matrix) -> np.ndarray:
-        outputs = in_blocks(lambda X: self._kernel(X) @ self.dual_coef_, X, len(self.dual_coef_))
-        return above_threshold(outputs + self.intercept_, self.threshold_)
+    def score_step(self) -> Step:
+        outputs = Composition([self._kernel(), Linear(self.dual_coef_, self.intercept_)])
+        in_blocks = InBlocks(outputs, width=len(self.dual_coef_))
+        return Composition([in_blocks, LessFittedThreshold(self.threshold_)])
 
 
 def solve_ranking(K: np.ndarray, Y: np.ndarray, C: float, tol: float) -> tuple[np.ndarray, ...]:

@@ -9,6 +9,8 @@ from mlstudy.errors import check_range, require_memory
 from mlstudy.models.base import MultiLabelClassifier, draw_seed
 from mlstudy.models.kernels import in_blocks, storable
 from mlstudy.models.scaling import Matrix
+from mlstudy.models.steps import AtLeast, Step
+from mlstudy.models.trees import regression_forest
 
 
 class RFPCT(MultiLabelClassifier):
@@ -51,9 +53,13 @@ class RFPCT(MultiLabelClassifier):
             random_state=draw_seed(self.random_state),
         ).fit(storable(X), Y if Q > 1 else Y[:, 0])
 
+    def score_step(self) -> Step:
+        return regression_forest([tree.tree_ for tree in self.forest_])
+
     def _scores(self, X: Matrix) -> np.ndarray:
+        """What ``score_step`` gives, from scikit-learn's compiled trees, which are quicker."""
         Q = len(self.classes_)
         return in_blocks(self.forest_.predict, storable(X), Q).reshape(-1, Q)
 
-    def _labels(self, scores: np.ndarray) -> np.ndarray:
-        return scores >= 0.5
+    def label_step(self) -> Step:
+        return AtLeast(0.5)

@@ -8,13 +8,13 @@ from functools import cache
 
 import numpy as np
 from scipy import linalg
-from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator
 from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms
 
-from mlstudy.models.kernels import squared_distances, storable
+from mlstudy.models.kernels import DistanceKernel, distances, storable
 from mlstudy.models.scaling import Matrix, dense
+from mlstudy.models.steps import Columns, Composition, Linear, Step
 
 TUNING_ROWS = 2000  # width and penalty are chosen on at most this many rows
 EXACT_ROWS = 5000  # with more rows than this, the kernel is low-rank
@@ -37,7 +37,8 @@ class KernelRidge(BaseEstimator):
         targets = Y - self.mean_
         shuffled = np.random.default_rng(self.seed).permutation(len(Y))
         sample = np.sort(shuffled[:TUNING_ROWS])
-        self.gamma_, self.penalty_ = tune(self._distances(X[sample], X[sample]), targets[sample])
+        apart = distances(self.distance, X[sample], X[sample])
+        self.gamma_, self.penalty_ = tune(apart, targets[sample])
         if len(Y) > EXACT_ROWS:
             self.landmarks_ = storable(X[shuffled[:LANDMARKS]])
             return Y - self._fit_low_rank(X, targets)
@@ -45,17 +46,12 @@ class KernelRidge(BaseEstimator):
         self.weights_, errors = solve(self._kernel(X), targets, self.penalty_)
         return Y - errors
 
-    def predict(self, X: Matrix) -> np.ndarray:
-        return self._kernel(X) @ self.weights_ + self.mean_
+    def score_step(self) -> Step:
+        return Composition([self._kernel, Linear(self.weights_, self.mean_)])
 
-    def _distances(self, A: Matrix, B: Matrix) -> np.ndarray:
-        if self.distance == "cityblock":
-            return cdist(A, B, "cityblock")
-        squares = squared_distances(A, B)
-        return squares if self.distance == "sqeuclidean" else np.sqrt(squares, out=squares)
-
-    def _kernel(self, X: Matrix) -> np.ndarray:
-        return np.exp(-self.gamma_ * self._distances(X, self.landmarks_))
+    @property
+    def _kernel(self) -> Step:
+        return DistanceKernel(self.distance, self.landmarks_, self.gamma_)
 
     def _fit_low_rank(self, X: Matrix, targets: np.ndarray) -> np.ndarray:
         """Nyström's method, a batch of rows at a time. Returns the leave-one-out errors."""
@@ -146,8 +142,8 @@ class Stagewise(BaseEstimator):
         self.columns_, self.weights_, self.bias_ = list(self._path(X, Y))[best]
         return scores[best].astype(float)
 
-    def predict(self, X: Matrix) -> np.ndarray:
-        return X[:, self.columns_] @ self.weights_ + self.bias_
+    def score_step(self) -> Step:
+        return Composition([Columns(self.columns_), Linear(self.weights_, self.bias_)])
 
     def _path(self, X: Matrix, Y: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
         """The columns, weights and bias after each of ``STEPS``."""

@@ -1,5 +1,6 @@
 """Input scaling that treats dense and sparse matrices alike."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -51,9 +52,23 @@ class Scaler(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Matrix) -> Matrix:
+        return self.transform_step()(X)
+
+    def transform_step(self) -> Scaling:
+        return Scaling(self.shift_, self.width_)
+
+
+@dataclass
+class Scaling:
+    """The step (X − shift) / width."""
+
+    shift: np.ndarray
+    width: np.ndarray
+
+    def __call__(self, X: Matrix) -> Matrix:
         if not sparse.issparse(X):
-            return (X - self.shift_) / self.width_
+            return (X - self.shift) / self.width
         every_row = sparse.csr_array(np.ones((X.shape[0], 1)))
-        X = sparse.csr_array(X) - every_row @ sparse.csr_array(self.shift_[None])
-        X.data /= self.width_[X.indices]
+        X = sparse.csr_array(X) - every_row @ sparse.csr_array(self.shift[None])
+        X.data /= self.width[X.indices]
         return X

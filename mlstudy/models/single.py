@@ -1,19 +1,21 @@
 """Learning label sets from rows that each show only one of their labels."""
 
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.preprocessing import normalize
 
 from mlstudy.errors import UserError, require_memory
-from mlstudy.models.auto import Forest, Views, blend
+from mlstudy.models.auto import blend
 from mlstudy.models.base import MultiLabelClassifier, draw_seed
-from mlstudy.models.kernels import in_blocks
+from mlstudy.models.forest import Forest
 from mlstudy.models.ridge import EXACT_ROWS, KernelRidge
 from mlstudy.models.scaling import Matrix
+from mlstudy.models.steps import Composition, Each, InBlocks, Step, Times, UnitLength, WeightedMean
+from mlstudy.models.views import RANKS, Views
 
 DAMPING = 0.03  # a pattern of labels with this share of the strongest one's variance is halved
 LIFT = 0.25  # scores are divided by the label's frequency to this power
@@ -47,8 +49,8 @@ class SinglePositive(MultiLabelClassifier):
             )
         return float(count)
 
-    def _labels(self, scores: np.ndarray) -> np.ndarray:
-        return top_labels(scores, self._expected())
+    def label_step(self) -> Step:
+        return TopLabels(self._expected())
 
 
 class SinglePositiveClassifier(SinglePositive):
@@ -105,12 +107,14 @@ class SinglePositiveClassifier(SinglePositive):
             KernelRidge("euclidean" if self.views_.sparse_ else "cityblock", seed),
             Forest(trees=150, features=0.3, leaf=5, seed=seed),
         ]
-        inputs = zip(self.members_, self._member_inputs(X), strict=True)
-        held_out = [member.fit_predict(rows, Y) for member, rows in inputs]
+        views = self.views_.transform(X)
+        inputs = zip(self.members_, self._member_inputs(), strict=True)
+        held_out = [member.fit_predict(read(views), Y) for member, read in inputs]
         self.weights_, self.frequency_ = blend(held_out, Y, evenness=0.3), Y.mean(axis=0)
         self.spread_ = np.sqrt(self.frequency_ + 1 / len(Y))
-        self.sharing_ = sharing(self._blended(held_out) / self.spread_)
-        scores = self._shared(held_out)
+        blended = WeightedMean(self.weights_)(held_out)
+        self.sharing_ = sharing((blended - self.frequency_) / self.spread_)
+        scores = self._shared_evidence()(blended)
 
         # The noise hides what a leave-one-out score gives away of its own row's label.
         blurred = np.random.default_rng(seed).normal(scores, np.sqrt(self.frequency_ / len(Y)))
@@ -119,27 +123,39 @@ class SinglePositiveClassifier(SinglePositive):
         self.stage_weights_ = blend(both, Y, evenness=0.3)
         self.lift_ = (self.frequency_ + 0.5 / len(Y)) ** -LIFT
 
-    def _member_inputs(self, X: Matrix) -> list[Matrix]:
-        ranks = self.views_.transform(X)[1]
-        return [normalize(ranks) if self.views_.sparse_ else ranks, ranks]
+    def _member_inputs(self) -> list[Step]:
+        """The steps from the two views to what each member reads."""
+        return [Composition([RANKS, UnitLength()]) if self.views_.sparse_ else RANKS, RANKS]
 
-    def _blended(self, scores: list[np.ndarray]) -> np.ndarray:
-        """How far the members put each label above its frequency."""
-        return np.average(scores, axis=0, weights=self.weights_) - self.frequency_
+    def _shared_evidence(self) -> Step:
+        return SharedEvidence(self.frequency_, self.spread_, self.sharing_)
 
-    def _shared(self, scores: list[np.ndarray]) -> np.ndarray:
-        shared = (self._blended(scores) / self.spread_) @ self.sharing_
+    def score_step(self) -> Step:
+        inputs = zip(self.members_, self._member_inputs(), strict=True)
+        steps: list[Step] = [
+            self.views_.transform_step(),
+            Each([Composition([read, member.score_step()]) for member, read in inputs]),
+            WeightedMean(self.weights_),
+            self._shared_evidence(),
+            Each([Composition([]), self.second_stage_.score_step()]),
+            WeightedMean(self.stage_weights_),
+            Times(self.lift_),
+        ]
+        return InBlocks(Composition(steps), EXACT_ROWS)
+
+
+@dataclass
+class SharedEvidence:
+    """Scores after the labels have shared how far each is above its frequency."""
+
+    frequency: np.ndarray
+    spread: np.ndarray
+    sharing: np.ndarray
+
+    def __call__(self, scores: np.ndarray) -> np.ndarray:
+        shared = ((scores - self.frequency) / self.spread) @ self.sharing
         # A label that was never shown would score rounding error, on which a tree could split.
-        return (self.frequency_ + shared * self.spread_).round(12)
-
-    def _scores(self, X: Matrix) -> np.ndarray:
-        return in_blocks(self._probabilities, X, EXACT_ROWS) * self.lift_
-
-    def _probabilities(self, X: Matrix) -> np.ndarray:
-        inputs = zip(self.members_, self._member_inputs(X), strict=True)
-        scores = self._shared([member.predict(rows) for member, rows in inputs])
-        both = [scores, self.second_stage_.predict(scores)]
-        return np.average(both, axis=0, weights=self.stage_weights_)
+        return (self.frequency + shared * self.spread).round(12)
 
 
 def sharing(scores: np.ndarray) -> np.ndarray:
@@ -149,20 +165,26 @@ def sharing(scores: np.ndarray) -> np.ndarray:
     return patterns * ((1 + DAMPING) * shares / (shares + DAMPING)) @ patterns.T
 
 
-def top_labels(scores: np.ndarray, expected_labels: float) -> np.ndarray:
+@dataclass
+class TopLabels:
     """Each row's highest scores, as many as expected, to the nearest whole number and at least 1.
 
     Of two equal scores the later label ranks first, as in the measures.
 
     Examples
     --------
-    >>> top_labels(np.array([[0.3, 0.1, 0.5, 0.1]]), 2.6).astype(int).tolist()
+    >>> TopLabels(2.6)(np.array([[0.3, 0.1, 0.5, 0.1]])).astype(int).tolist()
     [[1, 0, 1, 1]]
     """
-    best = np.argsort(scores, axis=1, kind="stable")[:, -max(int(expected_labels + 0.5), 1) :]
-    chosen = np.zeros(scores.shape, dtype=bool)
-    np.put_along_axis(chosen, best, True, axis=1)
-    return chosen
+
+    expected_labels: float
+
+    def __call__(self, scores: np.ndarray) -> np.ndarray:
+        count = max(int(self.expected_labels + 0.5), 1)
+        best = np.argsort(scores, axis=1, kind="stable")[:, -count:]
+        chosen = np.zeros(scores.shape, dtype=bool)
+        np.put_along_axis(chosen, best, True, axis=1)
+        return chosen
 
 
 def _from_names(Y: Any) -> tuple[Any, np.ndarray | None]:

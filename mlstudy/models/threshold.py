@@ -1,4 +1,10 @@
-"""The threshold that BP-MLL and Rank-SVM learn after training (Elisseeff and Weston, 2001)."""
+"""Thresholds that vary by row.
+
+BP-MLL and Rank-SVM fit theirs after training (Elisseeff and Weston, 2001). CART-M and its
+successors learn theirs as outputs.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -23,6 +29,20 @@ def fit_threshold(scores: np.ndarray, Y: np.ndarray) -> np.ndarray:
     return np.linalg.lstsq(design, best_cuts(scores, Y), rcond=1e-6)[0]
 
 
-def above_threshold(scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
+@dataclass
+class LessFittedThreshold:
     """Scores less their row's threshold: the order is kept, and above 0 means predicted."""
-    return scores - (scores @ weights[:-1] + weights[-1])[:, None]
+
+    weights: np.ndarray  # from fit_threshold
+
+    def __call__(self, scores: np.ndarray) -> np.ndarray:
+        return scores - (scores @ self.weights[:-1] + self.weights[-1])[:, None]
+
+
+@dataclass
+class LessLearntThresholds:
+    """From a network's Q label outputs a and Q thresholds t to the scores a − t."""
+
+    def __call__(self, outputs: np.ndarray) -> np.ndarray:
+        a, t = np.hsplit(outputs, 2)
+        return a - t

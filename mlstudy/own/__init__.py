@@ -2,6 +2,6 @@
 
 from mlstudy.own.comparing import compare
 from mlstudy.own.comparison import Comparison
-from mlstudy.own.saving import predict
+from mlstudy.own.predicting import predict
 
 __all__ = ["Comparison", "compare", "predict"]

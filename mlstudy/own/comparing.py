@@ -16,8 +16,8 @@ from mlstudy.own import entrants, report
 from mlstudy.own.comparison import Comparison
 from mlstudy.own.data import categorical, gather
 from mlstudy.own.files import require_free
-from mlstudy.own.saving import pack
 from mlstudy.paths import write_whole
+from mlstudy.saved.file import pack
 from mlstudy.study import METHODS, NO_LABELS, Method, Run, compute, cross_validation, results
 from mlstudy.study.runs import STANDARD
 from mlstudy.study.store import Store
@@ -94,7 +94,8 @@ def compare(
     files = dict(zip(targets, report.render(found), strict=True)) if folder else {}
     try:
         if model:
-            files[model] = pack(entrants.refit(chosen[found.best], data, seed), found.best, data)
+            best = chosen[found.best]
+            files[model] = pack(entrants.refit(best, data, seed), best.name, best.revision, data)
     except Exception as error:  # a method of the user's may raise anything
         refusal = " ".join(f"The best method, {found.best}, was not saved. {error}".split())
     for path, content in files.items():

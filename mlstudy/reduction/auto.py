@@ -9,11 +9,11 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from mlstudy.models.auto import Views
 from mlstudy.models.base import check_training_data, draw_seed, inner_folds
 from mlstudy.models.kernels import squared_distances
 from mlstudy.models.ridge import normal_equations
 from mlstudy.models.scaling import Matrix, dense
+from mlstudy.models.views import Views
 
 CANDIDATES = 2000  # the most features that are ranked: those most correlated with some label
 KERNEL_ROWS = 1000  # the most rows on which a size is fitted, and on which it is scored

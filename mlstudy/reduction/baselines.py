@@ -9,9 +9,9 @@ from sklearn.linear_model import MultiTaskLasso
 from sklearn.tree import ExtraTreeRegressor
 
 from mlstudy.errors import require_memory
-from mlstudy.models.auto import Views
 from mlstudy.models.kernels import storable
 from mlstudy.models.scaling import Matrix, Scaler, dense
+from mlstudy.models.views import Views
 
 
 def lasso_importance(X: Matrix, Y: np.ndarray, seed: int) -> np.ndarray:

@@ -10,6 +10,7 @@ from mlstudy.clock import cpu_time
 from mlstudy.models.jobs import Plan, together
 from mlstudy.models.networks import TCARTM, Fold
 from mlstudy.models.scaling import Matrix
+from mlstudy.models.steps import Composition, Step
 from mlstudy.models.tcartmr import by_utility
 
 # Of the varying features, or for a projection of the data's rank.
@@ -53,14 +54,14 @@ class ReducedTCARTM(TCARTM):
 
     def scores_by_size(self, X: Any) -> dict[int, np.ndarray]:
         """``decision_function`` at every size that was trained."""
-        X = self._project(self._inputs(X))
-        return {size: self._decide(net.outputs(X), None) for size, net in self.networks_.items()}
+        X = self._projection_step()(self._inputs(X))
+        return {size: self._scorer(net, None)(X) for size, net in self.networks_.items()}
 
-    def _scores(self, X: Matrix) -> np.ndarray:
-        return super()._scores(self._project(X))
+    def score_step(self) -> Step:
+        return Composition([self._projection_step(), super().score_step()])
 
-    def _project(self, X: Matrix) -> Matrix:
-        return X if self.projection_ is None else self.projection_.transform(X)
+    def _projection_step(self) -> Step:
+        return Composition([]) if self.projection_ is None else self.projection_.transform_step()
 
     def _plan(self, X: Matrix, whole: Fold) -> Plan[None]:
         yield from self._tune(X, whole.Y)

@@ -15,6 +15,7 @@ from mlstudy.errors import check_range, require_memory
 from mlstudy.models.base import check_features, check_training_data
 from mlstudy.models.kernels import products
 from mlstudy.models.scaling import Matrix, Scaler, column_range
+from mlstudy.models.steps import Composition, Linear, Step
 
 
 class PrincipalComponents(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -76,8 +77,12 @@ class PrincipalComponents(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
     def transform(self, X: Any) -> np.ndarray:
         """Each row's position along the directions, rows × directions."""
         check_is_fitted(self, "components_")
-        X = self.scaler_.transform(check_features(self, X))
-        return X @ self.components_.T - self.components_ @ self.mean_
+        return self.transform_step()(check_features(self, X))
+
+    def transform_step(self) -> Step:
+        """The fitted projection as a step."""
+        projection = Linear(self.components_.T, -(self.components_ @ self.mean_))
+        return Composition([self.scaler_.transform_step(), projection])
 
     def _directions(
         self, axes: np.ndarray, Sxx: np.ndarray, Sxy: np.ndarray, Y: np.ndarray

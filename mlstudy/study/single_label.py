@@ -22,7 +22,7 @@ from mlstudy.study.methods import (
 )
 from mlstudy.study.runs import Run, cross_validation, digest, grid
 lazy from mlstudy.models.base import outputs
-lazy from mlstudy.models.single import top_labels
+lazy from mlstudy.models.single import TopLabels
 
 FOLDS, DRAWS = 5, 3
 SETS = ("onet", *BENCHMARKS)
@@ -53,7 +53,7 @@ def _with_cuts(describe: Callable[..., Details], model: Any, X: Any, Y: np.ndarr
     """Adds the 16 measures of the same scores, cut at each guess of the number of labels."""
     scores, cuts = outputs(model, X)[1], {}
     for guess in GUESSES:
-        predicted = top_labels(scores, guess * model.expected_labels)
+        predicted = TopLabels(guess * model.expected_labels)(scores)
         values = [*evaluate(Y, predicted, scores).values(), predicted.sum() / len(Y)]
         cuts[f"{guess:g}"] = [None if np.isnan(value) else round(value, 6) for value in values]
     sizes = {"n_labels": Y.shape[1], "expected_labels": model.expected_labels}

@@ -1,0 +1,76 @@
+"""The name under which each step is saved.
+
+These names, the steps' fields and what the steps compute are the file format, so they never change.
+A class may move or be renamed freely. A new step gets a new line.
+"""
+
+from mlstudy.models import steps
+from mlstudy.models.auto import LogisticCurve
+from mlstudy.models.binary import MemberMargins
+from mlstudy.models.chains import Chain, ChainVotes, Pairs, SVMChain
+from mlstudy.models.clr import PairwiseVotes
+from mlstudy.models.decisions import RelativeCut
+from mlstudy.models.homer import PathBeliefs
+from mlstudy.models.jobs import Weights
+from mlstudy.models.kernels import DistanceKernel, Kernel
+from mlstudy.models.mlknn import NeighbourPosterior
+from mlstudy.models.peers import OtherLabels
+from mlstudy.models.rakel import LabelsetVotes
+from mlstudy.models.scaling import Scaling
+from mlstudy.models.single import SharedEvidence, TopLabels
+from mlstudy.models.threshold import LessFittedThreshold, LessLearntThresholds
+from mlstudy.models.trees import Trees
+from mlstudy.models.views import Ranks, TwoViews
+from mlstudy.saved.encoding import Encoding
+from mlstudy.saved.estimators import SavedClassifier, SavedTransformer
+
+STEPS: frozendict[str, type] = frozendict(
+    {
+        # Whole estimators
+        "classifier": SavedClassifier,
+        "transformer": SavedTransformer,
+        # Putting steps together
+        "composition": steps.Composition,
+        "in blocks": steps.InBlocks,
+        "each": steps.Each,
+        "pick": steps.Pick,
+        "weighted mean": steps.WeightedMean,
+        # Preparing the features
+        "encoding": Encoding,
+        "scaling": Scaling,
+        "columns": steps.Columns,
+        "unit length": steps.UnitLength,
+        "ranks": Ranks,
+        "two views": TwoViews,
+        # From features to scores
+        "constant": steps.Constant,
+        "linear": steps.Linear,
+        "network": Weights,
+        "kernel": Kernel,
+        "distance kernel": DistanceKernel,
+        "trees": Trees,
+        "neighbour posterior": NeighbourPosterior,
+        "member margins": MemberMargins,
+        "chain": Chain,
+        "pairs": Pairs,
+        "svm chain": SVMChain,
+        # From scores to scores
+        "times": steps.Times,
+        "sigmoid": steps.Sigmoid,
+        "less fitted threshold": LessFittedThreshold,
+        "less learnt thresholds": LessLearntThresholds,
+        "pairwise votes": PairwiseVotes,
+        "path beliefs": PathBeliefs,
+        "labelset votes": LabelsetVotes,
+        "chain votes": ChainVotes,
+        "logistic curve": LogisticCurve,
+        "shared evidence": SharedEvidence,
+        "other labels": OtherLabels,
+        # From scores to labels
+        "above": steps.Above,
+        "at least": steps.AtLeast,
+        "relative cut": RelativeCut,
+        "top labels": TopLabels,
+    }
+)
+NAMES = frozendict({step: name for name, step in STEPS.items()})
