@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 lazy import nbformat
+lazy import seaborn as sns
 lazy from markdown_it import MarkdownIt
 lazy from matplotlib import pyplot
 
@@ -155,9 +156,11 @@ def show_features(found: Comparison) -> None:
     rises = pd.DataFrame(found.rises).fillna(0)
     means = rises.mean().nlargest(15)
     fig, ax = pyplot.subplots(figsize=(7, 0.9 + 0.22 * len(means)))
-    ax.barh(range(len(means)), means, color=style.SKY, tick_label=_short(means.index))
-    ax.plot(rises[means.index].T.to_numpy(), range(len(means)), ".", color=style.INK, markersize=4)
-    ax.set(xlabel="Rise in squared error when shuffled", ylim=(len(means) - 0.5, -0.5))
+    shown = rises[means.index].to_numpy()
+    sns.barplot(shown, orient="h", errorbar=None, color=style.SKY, saturation=1, ax=ax)
+    sns.stripplot(shown, orient="h", jitter=False, color=style.INK, size=2.5, ax=ax)
+    ax.set_yticks(range(len(means)), _short(means.index))
+    ax.set_xlabel("Rise in squared error when shuffled")
     figure(
         fig,
         "How much worse a small forest predicts held-out rows when one feature is shuffled. Each "

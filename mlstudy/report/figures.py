@@ -1,13 +1,15 @@
 """Figures that several chapters draw."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import scikit_posthocs
+import seaborn as sns
+from numpy.typing import ArrayLike
 
 from mlstudy.report import style
 from mlstudy.report.significance import critical_difference, nemenyi
@@ -51,6 +53,20 @@ def panels(titles: Iterable[str], xlabel: str, ylabel: str, **options: Any) -> t
 def legend_above(fig: Any, columns: int = 6) -> None:
     """One legend for all the panels, from the first one's labels."""
     fig.legend(*fig.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=columns)
+
+
+def swarms(
+    ax: Any, samples: Mapping[str, ArrayLike], colours: Sequence[str], size: float = 5
+) -> None:
+    """A line of dots for each sample, under its name. Dots that would overlap move aside."""
+    sns.swarmplot(
+        {name: np.asarray(values) for name, values in samples.items()},
+        orient="h",
+        palette=list(colours),
+        size=size,
+        warn_thresh=1,  # Dots that find no room stay at the edge of their line.
+        ax=ax,
+    )
 
 
 def ours_and_papers(ours: pd.Series, paper: pd.Series, xlabel: str) -> Any:

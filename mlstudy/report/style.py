@@ -5,6 +5,7 @@ twenty colours apart, so a method also has its marker: draw both, or name it on 
 Figures keep a white ground in both themes.
 """
 
+from collections.abc import Iterable
 from zlib import crc32
 
 lazy from matplotlib import rcParams
@@ -29,6 +30,7 @@ _LOOKS = {
     "ECC": ("#663333", "d"),
     "Rank-SVM": ("#004488", "H"),
     "ML-RBF": (PINK, "8"),
+    "Utility": (RED, "o"),  # TCART-MR's ranking of the features
     "PCA": ("#44AA99", "v"),
     "MLSI": ("#DDAA33", "^"),
     "MDDM": ("#332288", "s"),
@@ -69,6 +71,28 @@ def colour(method: str) -> str:
     True
     """
     return look(method)["color"]
+
+
+def palette(methods: Iterable[str]) -> dict[str, str]:
+    """Each method's colour, for seaborn's ``palette``.
+
+    Examples
+    --------
+    >>> palette(["BP-MLL"])
+    {'BP-MLL': '#E69F00'}
+    """
+    return {method: colour(method) for method in methods}
+
+
+def markers(methods: Iterable[str]) -> dict[str, str]:
+    """Each method's marker, for seaborn's ``markers``.
+
+    Examples
+    --------
+    >>> markers(["BP-MLL"])
+    {'BP-MLL': 's'}
+    """
+    return {method: look(method)["marker"] for method in methods}
 
 
 def use() -> None:
