@@ -6,11 +6,13 @@ INSTALL := $(BIN)/python -m pip install --disable-pip-version-check \
 	--constraint $(LOCK) --build-constraint $(LOCK)
 IS_RECENT := -c 'import sys; sys.exit(sys.version_info < (3, 15))'
 
-.PHONY: book test lock clean environment
+.PHONY: book install test lock clean environment
 
 # For options of `mlstudy book`: make book OPTIONS=--strict
 book: .venv/.book
 	$(BIN)/mlstudy book $(OPTIONS)
+
+install: .venv/.book
 
 test: .venv/.test
 	$(BIN)/ruff check

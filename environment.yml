@@ -4,25 +4,21 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11,<3.14
-  - ipykernel>=6.29
-  - joblib>=1.4
-  - jupyter-book>=1.0.4,<2
-  - jupyterlab
-  - matplotlib-base>=3.9
-  - numpy>=2
-  - pandas>=2.2
-  - papermill>=2.6
-  - pingouin>=0.6
+  - python=3.15
   - pip
-  - pooch>=1.8
-  - pyarrow>=16
-  - pytorch-cpu>=2.5
-  - scikit-learn>=1.7
-  - scipy>=1.15
-  - threadpoolctl>=3.5
-  - tqdm>=4.66
+  # conda-forge has no Python 3.15 build of these, or of packages that they need.
   - pip:
-      # The package, and with it the rest of pyproject.toml's list, such as scikit-multilearn and
-      # scikit-posthocs, whose conda build fails beside the current statsmodels.
+      # The lock gives the versions, so this environment builds the same book as `make book`.
+      - --constraint constraints.txt
+      - jupyter-book
+      - jupyterlab
+      - nbclient
+      - numpy
+      - papermill
+      - pingouin
+      - scikit-learn
+      - scikit-multilearn
+      - seaborn
+      - torch
+      # The package, with the rest of the libraries that pyproject.toml lists.
       - --editable .
