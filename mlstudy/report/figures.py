@@ -24,7 +24,7 @@ def critical_difference_diagram(blocks: pd.DataFrame) -> Any:
         ax=ax,
         label_fmt_left="{label} ({rank:.1f})  ",
         label_fmt_right="  ({rank:.1f}) {label}",
-        color_palette={method: style.colour(method) for method in blocks},
+        color_palette=style.palette(blocks.columns),
         crossbar_props={"color": style.INK, "linewidth": 2.5},
     )
     ax.spines.top.set_visible(True)
